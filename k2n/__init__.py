@@ -1,0 +1,28 @@
+"""From Kepler to Newton: laws of motion rediscovered from data.
+
+The three verbs load on first use, so that ``import k2n`` costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from k2n.errors import InputError
+
+if TYPE_CHECKING:
+    from k2n.data.export import ephemeris
+    from k2n.pipeline.discovery import discover
+    from k2n.pipeline.fitting import fit
+
+__all__ = ["InputError", "discover", "ephemeris", "fit"]
+
+_VERB_MODULES = {
+    "discover": "k2n.pipeline.discovery",
+    "ephemeris": "k2n.data.export",
+    "fit": "k2n.pipeline.fitting",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _VERB_MODULES:
+        raise AttributeError(f"module 'k2n' has no attribute {name!r}")
+    return getattr(import_module(_VERB_MODULES[name]), name)

@@ -1,0 +1,1 @@
+"""Measurements in: historical tables, the bundled ephemeris, Horizons and users' files."""

@@ -1,0 +1,74 @@
+"""The one type that every source of motion data becomes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from k2n.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectories:
+    """Snapshots of every body, in time order. All values are finite float64.
+
+    Units are km and s if `has_units`, else the input's own. `positions`, `velocities` and
+    `accelerations` have shape (snapshots, bodies, 2 or 3).
+    """
+
+    names: tuple[str, ...]
+    times: Array
+    """(snapshots,) offsets from `epoch_jd`, where there is one."""
+    positions: Array
+    velocities: Array
+    accelerations: Array
+    trusted: Array
+    """(bodies,) False where a body's acceleration is unknown. It still pulls on the others."""
+    noise: Array
+    """(bodies,) estimated RMS length of the error in each body's acceleration; 0 if exact."""
+    holdout_start: float
+    """Snapshots from this time on only judge a model."""
+    has_units: bool = False
+    epoch_jd: float | None = None
+    source: str = ""
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __repr__(self) -> str:
+        return f"Trajectories({len(self.names)} bodies, {len(self)} snapshots, {self.source!r})"
+
+    def take(self, snapshots: Array | slice) -> "Trajectories":
+        """Keep the snapshots that an index, mask or slice picks."""
+        return replace(
+            self,
+            times=self.times[snapshots],
+            positions=self.positions[snapshots],
+            velocities=self.velocities[snapshots],
+            accelerations=self.accelerations[snapshots],
+        )
+
+    def select(self, names: Sequence[str]) -> "Trajectories":
+        """Keep the named bodies, in the order given."""
+        bodies = [self.names.index(name) for name in names]
+        return replace(
+            self,
+            names=tuple(names),
+            positions=self.positions[:, bodies],
+            velocities=self.velocities[:, bodies],
+            accelerations=self.accelerations[:, bodies],
+            trusted=self.trusted[bodies],
+            noise=self.noise[bodies],
+        )
+
+    def sample(self, count: int, seed: int = 0) -> "Trajectories":
+        """At most `count` snapshots, drawn at random so that no orbit is met at one phase only."""
+        if count >= len(self):
+            return self
+        return self.take(np.sort(np.random.default_rng(seed).choice(len(self), count, False)))
+
+    def split(self) -> tuple["Trajectories", "Trajectories"]:
+        """The training span and the hold-out."""
+        is_held_out = self.times >= self.holdout_start
+        return self.take(~is_held_out), self.take(is_held_out)

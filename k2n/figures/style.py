@@ -1,0 +1,73 @@
+"""One look for every figure, and one colour for each planetary system."""
+
+from typing import Any
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.figure import Figure
+
+# Paul Tol's colour-blind-safe "muted" and "vibrant" schemes.
+INK, GREY, FAINT = "#222831", "#6b7280", "#d5d9e0"
+BLUE, ORANGE, TEAL, RED, PURPLE = "#0077bb", "#ee7733", "#009988", "#cc3311", "#aa4499"
+MODEL_COLOURS = {"data": INK, "network": ORANGE, "formula": PURPLE, "refit": BLUE, "full": TEAL}
+SYSTEM_COLOURS = {
+    "sun": "#ddaa33",
+    "mercury": "#777777",
+    "venus": "#999933",
+    "earth": "#117733",
+    "mars": "#cc3311",
+    "jupiter": "#ee7733",
+    "saturn": "#aa4499",
+    "uranus": "#33aacc",
+    "neptune": "#332288",
+    "pluto": "#882255",
+}
+MOONS = {
+    "earth": ("moon",),
+    "jupiter": ("io", "europa", "ganymede", "callisto"),
+    "saturn": (
+        *("mimas", "enceladus", "tethys", "dione", "rhea"),
+        *("titan", "hyperion", "iapetus", "phoebe"),
+    ),
+    "uranus": ("miranda", "ariel", "umbriel", "titania", "oberon"),
+    "neptune": ("proteus", "triton", "nereid"),
+    "pluto": ("charon",),
+}
+WIDTH_INCHES = 7.0
+_SETTINGS: Any = {
+    "font.size": 10,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10.5,
+    "axes.titlelocation": "left",
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, TEAL, RED, PURPLE, GREY]),
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "grid.color": FAINT,
+    "grid.linewidth": 0.5,
+    "legend.frameon": False,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 5,
+}
+
+
+def system_of(body: str) -> str:
+    """The planet that a moon belongs to; any other body is its own system."""
+    return next((planet for planet, moons in MOONS.items() if body in moons), body)
+
+
+def colour_of(body: str) -> str:
+    """The colour of a body's planetary system; blue outside the solar system."""
+    return SYSTEM_COLOURS.get(system_of(body), BLUE)
+
+
+def canvas(
+    rows: int = 1, columns: int = 1, height: float = 3.8, **options: Any
+) -> tuple[Figure, Any]:
+    """A page-wide figure and its axes. It stays out of pyplot, so it shows only when asked to."""
+    mpl.rcParams.update(_SETTINGS)
+    figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
+    return figure, figure.subplots(rows, columns, **options)

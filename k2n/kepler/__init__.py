@@ -1,0 +1,1 @@
+"""One orbit: the small network, orbit models and the laws read from them."""

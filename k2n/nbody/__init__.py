@@ -1,0 +1,1 @@
+"""Many bodies: pair pulls, the graph network, masses, rollouts and residuals."""

@@ -1,0 +1,1 @@
+"""The steps in order, their results and their cache."""

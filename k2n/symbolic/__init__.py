@@ -1,0 +1,1 @@
+"""Numbers in, a Pareto front of formulas out."""
