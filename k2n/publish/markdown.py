@@ -1,0 +1,63 @@
+"""Numbers, formulas and tables as Markdown that JupyterLab and Jupyter Book both typeset."""
+
+import math
+import re
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+import pandas as pd
+import sympy
+
+_CODE_OR_MATHS = re.compile(r"(`[^`\n]+`|(?<!\\)\$\$.+?\$\$|(?<!\\)\$[^$]+?(?<!\\)\$)", re.DOTALL)
+# Raw HTML, a picture, a MyST role, and a fence that could open a directive.
+_MARKUP = re.compile(r"<|!(?=\[)|\}\Z|~(?=~~)|:(?=::)|`")
+
+
+def in_prose(text: str, change: Callable[[str], str]) -> str:
+    """Apply `change` to the parts of `text` that are neither code nor mathematics."""
+    parts = _CODE_OR_MATHS.split(text)
+    parts[::2] = map(change, parts[::2])
+    return "".join(parts)
+
+
+def inert(text: str) -> str:
+    """Markdown with no HTML, pictures or directives, so that a name from a file stays text."""
+    return in_prose(text, lambda prose: _MARKUP.sub(lambda found: f"&#{ord(found[0])};", prose))
+
+
+def number(value: float, digits: int = 4) -> str:
+    """A number to so many significant digits, typeset with a power of ten where that is shorter."""
+    if not math.isfinite(value):
+        return "–" if math.isnan(value) else str(value).replace("inf", "∞")
+    rounded = float(f"{value:.{digits}g}")
+    if rounded == 0 or 1e-3 <= abs(rounded) < 1e6:
+        return f"{rounded:.12g}".replace("-", "−")
+    mantissa, exponent = f"{rounded:.{digits - 1}e}".split("e")
+    return rf"${float(mantissa):.12g} \times 10^{{{int(exponent)}}}$"
+
+
+def pipe_table(frame: pd.DataFrame) -> str:
+    """A table, with numbers aligned right. An index of mere row numbers is left out."""
+    if frame.index.name or not pd.api.types.is_integer_dtype(frame.index):
+        names = [name or " " * (level + 1) for level, name in enumerate(frame.index.names)]
+        frame = frame.reset_index(names=names)
+    rules = ["---:" if dtype.kind in "iuf" else ":---" for dtype in frame.dtypes]
+    rows = [map(_cell, frame.columns), rules]
+    rows += [map(_cell, row) for row in frame.itertuples(index=False, name=None)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, sympy.Basic):
+        text = f"${sympy.latex(value)}$"
+    elif value is None or value is pd.NA or value is pd.NaT:
+        text = "–"
+    elif pd.api.types.is_bool(value):
+        text = "yes" if value else "no"
+    elif isinstance(value, Real) and not isinstance(value, Integral):
+        text = number(float(value))
+    else:
+        text = inert(" ".join(str(value).split()))
+    # A bar would end the cell, so each kind of text spells it in its own way.
+    return in_prose(text, lambda prose: prose.replace("|", "&#124;")).replace("|", r"\vert ")
