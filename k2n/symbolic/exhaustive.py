@@ -1,0 +1,165 @@
+"""The `exhaustive` engine: try every short formula, then build on those that fit best."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from k2n.arrays import Array
+from k2n.symbolic.forms import Catalogue, Form
+from k2n.symbolic.problem import Findings, Problem
+from k2n.symbolic.programs import CODES, run, write
+from k2n.symbolic.race import Field, Track, padded
+
+FORMS_PER_SIZE = 500  # Forms with nonlinear constants; those without count a tenth.
+STARTS_PER_SIZE, FEWEST_STARTS, MOST_STARTS = 6000, 9, 120
+HEAT_ROWS, SEMIFINAL_ROWS, FINAL_ROWS = 20, 64, 1000
+SEMIFINALISTS, FINALISTS = 40, 5
+EXACT = 1e-22  # A sum of squares, as a share of the target's, that leaves nothing to explain.
+GOLDEN = (5**0.5 - 1) / 2
+
+
+def find(problem: Problem) -> Findings:
+    """The best few formulas of each size. The same data always give the same answer."""
+    # Every run of leading rows is spread over the target's range.
+    ranks = np.argsort(problem.target, kind="stable")
+    rows = ranks[np.argsort((np.arange(len(ranks)) + 0.5) * GOLDEN % 1)][:FINAL_ROWS]
+    weights = problem.weights[rows] / np.linalg.norm((problem.weights * problem.target)[rows])
+    table = np.vstack([np.ones(len(rows)), problem.columns[:, rows]])
+    track = Track(table, problem.target[rows] * weights, weights)
+
+    catalogue = Catalogue(len(problem.columns), problem.grammar)
+    random, shapes = np.random.default_rng(0), set[bytes]()
+    finalists: list[tuple[Form, Field]] = []
+    complete_to, deadline = 0, time.monotonic() + problem.time_limit_s
+    with np.errstate(all="ignore"):
+        for size in range(-1, problem.max_size - 1):
+            forms, complete = catalogue.grow(size, FORMS_PER_SIZE * problem.effort)
+            complete_to = size + 2 if complete and complete_to == size + 1 else complete_to
+            forms = _distinct(forms, track.first(HEAT_ROWS), shapes)
+            if not forms:
+                continue
+            ranked, leaders = _race(forms, track, random, problem.effort)
+            catalogue.pools[size] = ranked
+            finalists += leaders
+            if any(field.error[0] < EXACT for _, field in leaders) or time.monotonic() > deadline:
+                break
+        return Findings(list(_final(finalists, track)), complete_to)
+
+
+def _field(forms: list[Form]) -> Field:
+    steps = padded([form.steps for form in forms], max(len(form.steps) for form in forms))
+    held = np.ones(steps.shape[:2])
+    return Field(np.arange(len(forms)), steps, held, np.zeros(held.shape, int), np.ones(len(held)))
+
+
+def _distinct(forms: list[Form], track: Track, shapes: set[bytes]) -> list[Form]:
+    """Drop forms without constants that are undefined, or a multiple of one already met."""
+    fixed = [form for form in forms if not form.constants]
+    if not fixed:
+        return forms
+    field = _field(fixed)
+    values = run(field.steps, field.held, field.anchors, track.table)[0]
+    values /= np.take_along_axis(values, np.abs(values).argmax(axis=1)[:, None], axis=1)
+    kept = []
+    for form, shape in zip(fixed, values.astype(np.float32), strict=True):
+        key = shape.tobytes()
+        # 1/x may stand in for no later form, since it cannot be used without its factor.
+        if key not in shapes and not np.isnan(shape.sum()):
+            kept.append(form)
+            if form.bare or form.size < 0:
+                shapes.add(key)
+    return kept + [form for form in forms if form.constants]
+
+
+def _inherited(form: Form) -> tuple[list[float], list[int]]:
+    """The constants that fitted the form's parts; NaN for any that is new."""
+    if form.row >= 0:
+        return [], []
+    if form.fitted:
+        return form.fitted
+    (held, anchors), (more, more_anchors) = map(_inherited, form.parts)
+    return [*held, *more, np.nan], [*anchors, *more_anchors, 0]
+
+
+def _starts(forms: list[Form], rows: int, random: np.random.Generator, effort: float) -> Field:
+    """Several runners for each form with constants: a third keep those of the form's parts."""
+    field = _field(forms)
+    is_open = field.free().any(axis=1)
+    share = np.clip(STARTS_PER_SIZE * effort // max(is_open.sum(), 1), FEWEST_STARTS, MOST_STARTS)
+    ops = field.steps[..., 0]
+    # A frequency has many false minima.
+    waves = (ops[:, :-1] == CODES["rate"]) & np.isin(ops[:, 1:], (CODES["cos"], CODES["sin"]))
+    counts = np.where(is_open, int(share) * (1 + waves.any(axis=1)), 1)
+    old, old_anchors = np.full(ops.shape, np.nan), np.zeros(ops.shape, int)
+    for index in np.flatnonzero(is_open).tolist():
+        held, anchors = _inherited(forms[index])
+        old[index, -len(held) :], old_anchors[index, -len(held) :] = held, anchors
+
+    field = field[np.repeat(field.form, counts)]
+    shape = field.held.shape
+    size = np.exp(random.uniform(-1.2, 1.4, shape))
+    size[:, :-1] *= np.where(waves[field.form], random.uniform(0.5, 6, size[:, 1:].shape), 1)
+    field.held = size * random.choice((-1.0, 1.0), shape)
+    field.anchors = random.integers(rows, size=shape)
+    keep = ~np.isnan(old[field.form]) & (np.arange(shape[0]) % 3 == 0)[:, None]
+    field.held[keep], field.anchors[keep] = old[field.form][keep], old_anchors[field.form][keep]
+    return field
+
+
+def _race(
+    forms: list[Form], track: Track, random: np.random.Generator, effort: float
+) -> tuple[list[Form], list[tuple[Form, Field]]]:
+    """Rank the forms of one size, and pick the few that go on to be fitted on all rows."""
+    heat = track.first(HEAT_ROWS)
+    field = heat.judge(_starts(forms, len(heat.target), random, effort))
+    field = field.best_of_each(1 if len(forms) > 100 else 4)
+    field = heat.improve(field, 3).best_of_each(2)
+    front = np.arange(min(len(field.form), 3 * SEMIFINALISTS))
+    leaders = heat.improve(field[front], 5).best_of_each()
+    leaders = leaders[np.arange(min(len(leaders.form), SEMIFINALISTS))]
+    leaders = track.first(SEMIFINAL_ROWS).improve(leaders, 6).best_of_each()
+
+    ranked: dict[int, Form] = {}
+    for group in (leaders, field):
+        group = group[np.isfinite(group.error)]
+        # A sum's coefficient was solved, not held; put it where the sum's children will look.
+        first, second, _ = run(group.steps, group.held, group.anchors, heat.table)
+        _, a, b = heat.project(first, second)
+        at = np.arange(len(a)), group.anchors[:, -1]
+        is_sum = group.steps[:, -1, 0] == CODES["mix"]
+        group.held[is_sum, -1] = (b / a * np.abs(second[at] / first[at]))[is_sum]
+        for index, held, anchors in zip(
+            group.form.tolist(), group.held.tolist(), group.anchors.tolist(), strict=True
+        ):
+            if index not in ranked:
+                form = ranked[index] = forms[index]
+                if form.row < 0:
+                    form.fitted = held[-len(form.steps) :], anchors[-len(form.steps) :]
+
+    # Two spellings of one formula fit equally well; they need only one place in the final.
+    is_new = np.diff(leaders.error, prepend=-1.0) > 1e-6 * leaders.error
+    chosen = np.flatnonzero(is_new & np.isfinite(leaders.error))[:FINALISTS]
+    return list(ranked.values()), [(forms[leaders.form[i]], leaders[i, None]) for i in chosen]
+
+
+def _final(finalists: list[tuple[Form, Field]], track: Track) -> Iterator[tuple[int, str]]:
+    """Fit the finalists on all rows, and write each out with its size."""
+    if not finalists:
+        return
+    field = _field([form for form, _ in finalists])
+    for index, (form, runner) in enumerate(finalists):
+        length = len(form.steps)
+        field.held[index, -length:] = runner.held[0, -length:]
+        field.anchors[index, -length:] = runner.anchors[0, -length:]
+    field = track.improve(field, 20, tolerance=1e-6)
+    first, second, constants = run(field.steps, field.held, field.anchors, track.table)
+    _, a, b = track.project(first, second)
+    for index, (form, _) in enumerate(finalists):
+        if not np.isfinite(field.error[index] + a[index] + constants[index, :-1].sum()):
+            continue
+        one, other = write(field.steps[index], constants[index])
+        rest = f" + {float(b[index])!r}*{other}" if other else ""
+        yield form.size + 2, f"{float(a[index])!r}*{one}{rest}"
+        if form.bare and abs(abs(a[index]) - 1) < 0.01:
+            yield form.size, f"{round(a[index])}*{one}{rest}"
