@@ -77,7 +77,12 @@ def installed_versions() -> dict[str, str]:
 
 def package_files() -> list[Path]:
     """Every file of the installed k2n: source, data and templates."""
-    return [path for path in _files_under(PACKAGE) if "__pycache__" not in path.parts]
+    return [path for path in files_under(PACKAGE) if "__pycache__" not in path.parts]
+
+
+def files_under(path: Path) -> list[Path]:
+    """The files in a folder at any depth, in order; a file gives itself."""
+    return sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
 
 
 def checksum(path: Path) -> str:
@@ -96,12 +101,8 @@ def _content(value: Any, text_is_path: bool) -> Any:
         return type(value).__name__, [_content(item, text_is_path) for item in value]
     names_a_path = isinstance(value, Path) or (text_is_path and isinstance(value, str) and value)
     if names_a_path and Path(value).exists():
-        return _digest(_files_under(Path(value)))
+        return _digest(files_under(Path(value)))
     return value
-
-
-def _files_under(path: Path) -> list[Path]:
-    return sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
 
 
 def _digest(paths: Iterable[Path]) -> str:

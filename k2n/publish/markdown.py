@@ -10,8 +10,14 @@ import pandas as pd
 import sympy
 
 _CODE_OR_MATHS = re.compile(r"(`[^`\n]+`|(?<!\\)\$\$.+?\$\$|(?<!\\)\$[^$]+?(?<!\\)\$)", re.DOTALL)
-# Raw HTML, a picture, a MyST role, and a fence that could open a directive.
-_MARKUP = re.compile(r"<|!(?=\[)|\}\Z|~(?=~~)|:(?=::)|`")
+# Raw HTML other than an equation's label, a picture, a MyST role, and a directive's fence.
+_MARKUP = re.compile(r"<(?!!-- eq:[\w-]+ -->)|!(?=\[)|\}\Z|~(?=~~)|:(?=::)|`")
+
+
+def anchor(kind: str, name: str) -> str:
+    """The link target of a "figure", "table", "equation" or "claim"."""
+    prefix = {"figure": "fig", "table": "tab", "equation": "eq"}.get(kind, kind)
+    return f"{prefix}-{name}".replace("_", "-").lower()
 
 
 def in_prose(text: str, change: Callable[[str], str]) -> str:
@@ -60,4 +66,5 @@ def _cell(value: Any) -> str:
     else:
         text = inert(" ".join(str(value).split()))
     # A bar would end the cell, so each kind of text spells it in its own way.
-    return in_prose(text, lambda prose: prose.replace("|", "&#124;")).replace("|", r"\vert ")
+    text = in_prose(text, lambda prose: prose.replace("|", "&#124;"))
+    return text.replace(r"\|", r"\Vert{}").replace("|", r"\vert{}")

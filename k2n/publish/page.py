@@ -102,7 +102,8 @@ def claim(
     """
     values = _finite(ours), _finite(paper), _finite(reference)
     made = Claim(title, *values, unit, compared_with, float(tolerance), verdict)
-    _publish(inert(made.sentence()), kind="claim", name=_checked(id), claim=asdict(made))
+    note = {"name": _checked(id), "claim": asdict(made), "passed": made.passed}
+    _publish(inert(made.sentence()), kind="claim", **note)
 
 
 def _finite(value: float | None) -> float | None:

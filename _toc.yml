@@ -1,0 +1,31 @@
+# Each entry is book/NAME.py.
+format: jb-book
+root: index
+parts:
+  - caption: I · Mars
+    numbered: 1
+    chapters:
+      - file: tycho
+      - file: ellipse
+      - file: areas
+      - file: newton
+  - caption: II · The solar system
+    numbered: 1
+    chapters:
+      - file: ephemeris
+      - file: network
+      - file: law
+      - file: masses
+  - caption: III · Beyond the papers
+    numbered: 1
+    chapters:
+      - file: residuals
+      - file: neptune
+      - file: controls
+      - file: your-data
+  - caption: Appendices
+    chapters:
+      - file: ledger
+      - file: data
+      - file: api
+      - file: references

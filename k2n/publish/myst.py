@@ -1,0 +1,195 @@
+"""Turn an executed chapter, written in plain Markdown, into a page of MyST."""
+
+import ast
+import copy
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from k2n.errors import require
+from k2n.publish.execution import Chapter, note_of
+from k2n.publish.markdown import anchor
+from k2n.publish.sources import tags
+
+EQUATION = re.compile(r"\$\$((?:(?!\$\$).)+)\$\$\s*<!-- eq:([\w-]+) -->", re.DOTALL)
+LINK = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])+)\]\((?:([\w-]+)\.ipynb)?(?:#([\w-]+))?\)")
+FILE_LINK = re.compile(r"\[([^\[\]]+)\]\(\.\./([^)\s]+)\)")
+# The page numbers exercises and heads solutions itself.
+LEAD_IN = re.compile(r"\A(?:#+ *|\*\*)(?:Exercise|Solution|(?=\d))[ \d]*[.:]?(?:\*\*)?\s*")
+PROSE_CALLS = {"say", "show_source"}
+DISPLAY_CALLS = PROSE_CALLS | {"show", "table", "claim"}
+# Pages that are looked things up in, rather than followed step by step.
+CODE_FOLDED = ("index", "ledger", "data", "api")
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What a link may point to. In a `partial` build, a link to a page not built is let pass."""
+
+    anchors: frozenset[str]
+    citations: frozenset[str]
+    partial: bool
+    files_url: str = ""
+
+
+def anchors_in(chapter: Chapter) -> list[str]:
+    """The link targets of a chapter's figures, tables, claims and equations."""
+    texts = [cell.source for cell in chapter.notebook.cells if cell.cell_type == "markdown"]
+    texts += [output.get("data", {}).get("text/markdown", "") for output in chapter.outputs()]
+    equations = [name for text in texts for _, name in EQUATION.findall(text)]
+    named = [anchor(n["kind"], n["name"]) for n in chapter.notes("figure", "table", "claim")]
+    return named + [anchor("equation", name) for name in equations]
+
+
+def page(chapter: Chapter, targets: Targets, under_title: str = "") -> Any:
+    """The notebook that Jupyter Book renders, with `under_title` inserted after the heading."""
+    v4 = require("nbformat", "book").v4
+    cells = [
+        v4.new_markdown_cell(prose(part, targets)) if isinstance(part, str) else part
+        for part in _parts(chapter)
+    ]
+    title, _, opening = cells[0].source.partition("\n")
+    cells[0].source = f"{title}\n\n{under_title}\n\n{opening}"
+    for number, cell in enumerate(cells):
+        cell.id = f"cell-{number}"
+    return v4.new_notebook(cells=cells, metadata=chapter.notebook.metadata)
+
+
+def prose(text: str, targets: Targets) -> str:
+    """Number the labelled equations, and point links at their places in the site."""
+
+    def equation(found: re.Match[str]) -> str:
+        body = " ".join(re.sub(r"(?<!\\)%.*", "", found[1]).split())
+        return f"\n\n{_directive('math', body, label=anchor('equation', found[2]))}\n\n"
+
+    def file_link(found: re.Match[str]) -> str:
+        return f"[{found[1]}]({targets.files_url}/{found[2]})" if targets.files_url else found[1]
+
+    text = EQUATION.sub(equation, text)
+    text = LINK.sub(lambda found: _link(*found.groups(""), targets) or found[0], text)
+    bibliography = _directive("bibliography", "", all="", list="bullet")
+    return FILE_LINK.sub(file_link, text).replace("<!-- bibliography -->", bibliography)
+
+
+def _link(text: str, chapter: str, fragment: str, targets: Targets) -> str:
+    if chapter == "references" and fragment in targets.citations:
+        return f"[{text}](cite:{fragment})"
+    label = fragment.replace("_", "-").lower()
+    if label in targets.anchors:
+        return f"{text}\u00a0{{eq}}`{label}`" if label.startswith("eq-") else f"[{text}](#{label})"
+    if targets.partial and fragment and chapter != "references":
+        return f"[{text}]({chapter}.ipynb)" if chapter else text
+    # Sphinx resolves the rest, and warns of any that lead nowhere.
+    return f"[{text}]({chapter}.ipynb#{fragment.lower()})" if chapter and fragment else ""
+
+
+def _parts(chapter: Chapter) -> Iterator[Any]:
+    """Markdown as text and code as cells, with exercises boxed and their solutions folded."""
+    exercises = 0
+    for solving, cells in groupby(chapter.notebook.cells, lambda cell: "solution" in tags(cell)):
+        if solving:
+            label = f"exercise-{chapter.name}-{exercises}"
+            yield _directive(f"solution-start {label}", "", **{"class": "dropdown"})
+        for cell in cells:
+            if cell.cell_type == "code":
+                yield from _code(cell, chapter)
+            elif "exercise" in tags(cell):
+                exercises += 1
+                label = f"exercise-{chapter.name}-{exercises}"
+                yield _directive("exercise", _without_lead_in(cell.source), fence=6, label=label)
+            else:
+                yield _without_lead_in(cell.source) if solving else cell.source
+        if solving:
+            yield _directive("solution-end", "")
+
+
+def _without_lead_in(text: str) -> str:
+    found = LEAD_IN.match(text)
+    # In "**Exercise 1. A title.**" the bold type goes on after the number.
+    return LEAD_IN.sub("**" if found and found[0].count("**") == 1 else "", text)
+
+
+def _code(cell: Any, chapter: Chapter) -> Iterator[Any]:
+    """The code, then its outputs in order: ours as Markdown, and the rest as they are."""
+    shown = copy.copy(cell)
+    shown.metadata, shown.outputs = _folding(cell, chapter.name in CODE_FOLDED), []
+    if "parameters" in tags(cell):
+        values = "".join(f"\n{name} = {value!r}" for name, value in chapter.parameters.items())
+        shown.source += f"\n\n# The values in this build{values}"
+    yield shown
+    for output in cell.outputs:
+        markdown = _markdown(output)
+        if markdown is not None:
+            yield markdown
+            shown = None
+            continue
+        if shown is None:
+            shown = copy.copy(cell)
+            shown.metadata, shown.outputs = {"tags": ["remove-input"]}, []
+            yield shown
+        shown.outputs.append(output)
+
+
+def _folding(cell: Any, always: bool) -> dict[str, Any]:
+    """Code that only words a sentence is hidden, and code that only displays is folded."""
+    try:
+        steps = {_step(statement) for statement in ast.parse(cell.source).body}
+    except SyntaxError:  # an IPython magic
+        steps = {"magic"}
+    if steps <= PROSE_CALLS:
+        return {"tags": ["remove-input"]}
+    if "parameters" in tags(cell):
+        subject = "Parameters"
+    elif steps == {"import"}:
+        subject = "Imports"
+    elif always or (steps <= DISPLAY_CALLS and "solution" not in tags(cell)):
+        subject = "Code"
+    else:
+        return {}
+    prompts = {"code_prompt_show": subject, "code_prompt_hide": subject}
+    return {"tags": ["hide-input"], "mystnb": prompts}
+
+
+def _step(statement: ast.stmt) -> str:
+    match statement:
+        case ast.Import() | ast.ImportFrom():
+            return "import"
+        case ast.Expr(ast.Call(ast.Name(name))):
+            return name
+    return "other"
+
+
+def _markdown(output: Any) -> str | None:
+    note, text = note_of(output), output.get("data", {}).get("text/markdown")
+    label = anchor(note.get("kind", ""), note.get("name", ""))
+    match note.get("kind"):
+        case "caption":
+            return ""
+        case "figure":
+            kind = "interactive" if plot_of(output) else "still"
+            options = {"name": label, "alt": note["alt"], "figclass": kind, "width": "100%"}
+            return _directive(f"figure figures/{label}.png", note["caption"], **options)
+        case "table":
+            return _directive(f"table {note['caption']}", text, name=label)
+        case "claim":
+            return _directive(
+                f"container claim {'held' if note.get('passed') else 'failed'}", text, name=label
+            )
+        case "source":
+            return _directive("container source", f"From `{note['module']}`\n\n{text}")
+    return text
+
+
+def plot_of(output: Any) -> Any:
+    """The Plotly figure that an output holds, or None."""
+    return output.get("data", {}).get("application/vnd.plotly.v1+json")
+
+
+def _directive(head: str, body: str, fence: int = 4, **options: str) -> str:
+    name, _, argument = head.partition(" ")
+    lines = [f"{':' * fence}{{{name}}} {argument}"]
+    lines += [f":{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in options.items()]
+    return "\n".join([*lines, *(["", body] if body else []), ":" * fence])

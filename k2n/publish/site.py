@@ -1,0 +1,118 @@
+"""Render executed chapters with Jupyter Book into a site that needs no network."""
+
+import base64
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from html import escape
+from importlib import resources
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from k2n.errors import require
+from k2n.publish import myst
+from k2n.publish.execution import Chapter, note_of
+from k2n.publish.markdown import anchor
+from k2n.publish.sources import Book, code_cells, write_notebook
+
+# Colab opens notebooks only from GitHub; the workflow pushes the site's copies to this branch.
+COLAB_BRANCH = "notebooks"
+
+
+def render(book: Book, chapters: Sequence[Chapter]) -> list[str]:
+    """Replace the build's `html` folder, and return the warnings, each of which is a failure.
+
+    A chapter that is not among `chapters` gets a page saying that it did not run.
+    """
+    stage, html = book.build_folder / "myst", book.build_folder / "html"
+    for old in filter(Path.exists, (stage, html)):
+        shutil.rmtree(old)
+    problems = _stage(book, chapters, stage)
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+    command += [str(stage), "--warningiserror", "--keep-going", "--quiet"]
+    command += ["--config", str(book.root / "_config.yml"), "--toc", str(book.root / "_toc.yml")]
+    environment = os.environ | {"NO_COLOR": "1", "PYTHONUTF8": "1"}
+    finished = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    if finished.returncode:
+        # Jupyter Book follows Sphinx's warnings with a traceback of its own that adds nothing.
+        report = (
+            finished.stderr.rpartition("Traceback (most recent call last)")[0] or finished.stderr
+        )
+        problems.append(f"Jupyter Book, on the pages in {stage}:\n{report.strip()}")
+    if (stage / "_build" / "html").exists():
+        (stage / "_build" / "html").rename(html)
+    return problems
+
+
+def launch_links(chapter: str, repository: dict[str, str]) -> dict[str, str]:
+    """Where a reader can run a chapter: nowhere until the repository has an address."""
+    url, links = repository["url"], {}
+    if url:
+        where = f"{quote(url, safe='')}/{quote(repository['branch'], safe='')}"
+        links["Binder"] = f"https://mybinder.org/v2/git/{where}?labpath=book%2F{chapter}.ipynb"
+    if urlsplit(url).hostname == "github.com":
+        notebook = f"{urlsplit(url).path}/blob/{COLAB_BRANCH}/{chapter}.ipynb"
+        links["Colab"] = f"https://colab.research.google.com/github{notebook}"
+    return links
+
+
+def _stage(book: Book, chapters: Sequence[Chapter], stage: Path) -> list[str]:
+    """Lay out Jupyter Book's sources. What is under `extra` is copied to the site as it is."""
+    shutil.copytree(book.root / "book" / "_static", stage / "_static")
+    bibliography = Path(shutil.copy(book.root / "book" / "references.bib", stage))
+    (stage / "extra" / "plots").mkdir(parents=True)
+    (stage / "figures").mkdir()
+    plotly_js = resources.files(require("plotly", "book")) / "package_data" / "plotly.min.js"
+    (stage / "extra" / "plots" / "plotly.min.js").write_bytes(plotly_js.read_bytes())
+
+    anchors = Counter(label for chapter in chapters for label in myst.anchors_in(chapter))
+    not_run = set(book.chapters) - {chapter.name for chapter in chapters}
+    citations = re.findall(r"^@\w+\{(\w+),", bibliography.read_text(encoding="utf-8"), re.M)
+    files_url = "{url}/blob/{branch}".format(**book.repository) if book.repository["url"] else ""
+    targets = myst.Targets(frozenset(anchors), frozenset(citations), bool(not_run), files_url)
+    for chapter in chapters:
+        _write_figures(chapter, stage)
+        _write_download(book, chapter, stage / "extra" / "notebooks")
+        page = myst.page(chapter, targets, _buttons(chapter.name, book.repository))
+        write_notebook(page, stage / f"{chapter.name}.ipynb")
+    v4 = require("nbformat", "book").v4
+    for name in not_run:
+        text = f"# {name}\n\nThis chapter did not run in this build: `k2n build {name}` runs it."
+        write_notebook(v4.new_notebook(cells=[v4.new_markdown_cell(text)]), stage / f"{name}.ipynb")
+    return [f"{label} is named {count} times." for label, count in anchors.items() if count > 1]
+
+
+def _write_figures(chapter: Chapter, stage: Path) -> None:
+    for output in chapter.outputs():
+        if note_of(output).get("kind") != "figure":
+            continue
+        label = anchor("figure", note_of(output)["name"])
+        (stage / "figures" / f"{label}.png").write_bytes(base64.b64decode(output.data["image/png"]))
+        if plot := myst.plot_of(output):
+            # A script rather than JSON, which a page opened from disk would not be let fetch.
+            script = f"k2nPlots[{json.dumps(label)}] = {json.dumps(plot, separators=(',', ':'))};"
+            (stage / "extra" / "plots" / f"{label}.js").write_text(script, encoding="utf-8")
+
+
+def _write_download(book: Book, chapter: Chapter, folder: Path) -> None:
+    notebook = book.notebook(chapter.name)
+    if book.repository["url"] and code_cells(notebook):
+        requirement = "k2n[book] @ git+{url}@{branch}".format(**book.repository)
+        install = (
+            'import importlib.util\n\nif importlib.util.find_spec("k2n") is None:  # as on Colab\n'
+            f'    %pip install --quiet "{requirement}"'
+        )
+        notebook.cells.insert(1, require("nbformat", "book").v4.new_code_cell(install))
+    write_notebook(notebook, folder / f"{chapter.name}.ipynb")
+
+
+def _buttons(chapter: str, repository: dict[str, str]) -> str:
+    links = [f'<a href="notebooks/{chapter}.ipynb" download>Download notebook</a>']
+    for service, url in launch_links(chapter, repository).items():
+        links.append(f'<a href="{escape(url)}">Run on {service}</a>')
+    return f'<nav class="launch" aria-label="Run this page">{"".join(links)}</nav>'
