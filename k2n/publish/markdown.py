@@ -12,6 +12,7 @@ import sympy
 _CODE_OR_MATHS = re.compile(r"(`[^`\n]+`|(?<!\\)\$\$.+?\$\$|(?<!\\)\$[^$]+?(?<!\\)\$)", re.DOTALL)
 # Raw HTML other than an equation's label, a picture, a MyST role, and a directive's fence.
 _MARKUP = re.compile(r"<(?!!-- eq:[\w-]+ -->)|!(?=\[)|\}\Z|~(?=~~)|:(?=::)|`")
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def anchor(kind: str, name: str) -> str:
@@ -33,14 +34,15 @@ def inert(text: str) -> str:
 
 
 def number(value: float, digits: int = 4) -> str:
-    """A number to so many significant digits, typeset with a power of ten where that is shorter."""
+    """A number to so many significant digits, with a power of ten where that is shorter."""
     if not math.isfinite(value):
         return "–" if math.isnan(value) else str(value).replace("inf", "∞")
     rounded = float(f"{value:.{digits}g}")
     if rounded == 0 or 1e-3 <= abs(rounded) < 1e6:
         return f"{rounded:.12g}".replace("-", "−")
     mantissa, exponent = f"{rounded:.{digits - 1}e}".split("e")
-    return rf"${float(mantissa):.12g} \times 10^{{{int(exponent)}}}$"
+    power = str(int(exponent)).translate(_SUPERSCRIPTS)
+    return f"{float(mantissa):.12g}\u202f×\u202f10{power}".replace("-", "−")
 
 
 def pipe_table(frame: pd.DataFrame) -> str:
