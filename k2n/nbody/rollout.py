@@ -18,7 +18,7 @@ from k2n.nbody.forces import Motion, PairForce, separations
 from k2n.nbody.rollout_table import ForceTable
 from k2n.progress import track
 
-TOLERANCE = 1e-13
+TOLERANCE = 1e-11
 SPARE_PAIR_EVALUATIONS = 2e8  # About a second's work, for close encounters.
 STAGES = 100  # Compiled code returns this often, to show progress and to allow an interrupt.
 

@@ -13,11 +13,13 @@ import numpy as np
 
 from k2n.arrays import Array
 
-ORDER = 11
+ORDER = 10
 SEGMENT_BITS = 4  # Each doubling of r² is cut into 2**4 segments, each with its own polynomial.
 COEFFICIENTS = 8
+OCTAVES = 128  # A pair feels nothing once it is 2**32 times closer or farther than at the start.
 MANTISSA_BITS = 52
 _INSIDE_BITS = MANTISSA_BITS - SEGMENT_BITS
+_AXES = (np.uint32(0), np.uint32(1), np.uint32(2))  # Unsigned indices need no check for negatives.
 CLOCK = np.dtype(
     [
         (name, np.float64)
@@ -50,12 +52,15 @@ class State(NamedTuple):
 class Table(NamedTuple):
     """Force over distance for each pair, as polynomials in r²; `rollout_table` fills it."""
 
+    ends: Array
+    """(pairs, 2) where each pair's bodies start in a flat vector."""
     inverse_masses: Array
     is_mutual: bool
     lowest_octaves: Array
     blocks: Array
-    """(pairs, octaves) where in `polynomials` a doubling of r² starts; -1 if not yet there."""
+    """(octaves, pairs) where in `polynomials` a doubling of r² starts; -1 if not yet there."""
     polynomials: Array
+    work: Array
 
 
 class Corrections(NamedTuple):
@@ -71,44 +76,43 @@ class Corrections(NamedTuple):
 @compiled
 def set_pair_pulls(table: Table, trial: Array) -> bool:
     """Write the pair force's accelerations to `trial`; False if the table lacks a distance."""
-    inverse_masses, is_mutual, lowest_octaves, blocks, polynomials = table
+    ends, inverse_masses, is_mutual, lowest_octaves, blocks, polynomials, work = table
     x, dropped, a = trial[0], trial[1], trial[3]
+    # Three short loops let the processor overlap many pairs, which one long loop does not.
+    for pair in range(len(ends)):
+        i, j, square = ends[pair, 0], ends[pair, 1], 0.0
+        for axis in _AXES:
+            offset = (x[j + axis] - x[i + axis]) + (dropped[j + axis] - dropped[i + axis])
+            work[pair, axis] = offset
+            square += offset * offset
+        work[pair, 3] = square
+    for pair in range(len(ends)):
+        # The bits of r² are its logarithm's whole part, the segment, and the place within it.
+        bits = np.float64(work[pair, 3]).view(np.int64)
+        octave = np.uint64((bits >> MANTISSA_BITS) - lowest_octaves[pair])
+        work[pair, 3] = 0.0
+        if octave >= OCTAVES:
+            continue
+        if blocks[octave, pair] < 0:
+            return False
+        row = np.uint64(blocks[octave, pair] + ((bits >> _INSIDE_BITS) & (2**SEGMENT_BITS - 1)))
+        u = (bits & (2**_INSIDE_BITS - 1)) * 2.0 ** (1 - _INSIDE_BITS) - 1.0
+        odd, even = polynomials[row, COEFFICIENTS - 1], polynomials[row, COEFFICIENTS - 2]
+        for power in range(COEFFICIENTS - 3, 0, -2):
+            odd = odd * (u * u) + polynomials[row, power]
+            even = even * (u * u) + polynomials[row, power - 1]
+        work[pair, 3] = even + odd * u
     for k in range(len(a)):
         a[k] = 0.0
-    pair = np.uint64(0)
-    one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)  # Unsigned indices need no wrap.
-    for body in range(len(inverse_masses)):
-        i = np.uint64(body) * three
-        fx = fy = fz = 0.0
-        for other in range(body + 1 if is_mutual else 0, len(inverse_masses)):
-            if other == body:
-                continue
-            j = np.uint64(other) * three
-            dx = (x[j] - x[i]) + (dropped[j] - dropped[i])
-            dy = (x[j + one] - x[i + one]) + (dropped[j + one] - dropped[i + one])
-            dz = (x[j + two] - x[i + two]) + (dropped[j + two] - dropped[i + two])
-            # The bits of r² are its logarithm's whole part, the segment, and the place within it.
-            bits = np.float64(dx * dx + dy * dy + dz * dz).view(np.int64)
-            octave = np.uint64((bits >> MANTISSA_BITS) - lowest_octaves[pair])
-            pair += one
-            if octave >= np.uint64(blocks.shape[1]):
-                continue
-            block = blocks[pair - one, octave]
-            if block < 0:
-                return False
-            row = np.uint64(block + ((bits >> _INSIDE_BITS) & (2**SEGMENT_BITS - 1)))
-            u = (bits & (2**_INSIDE_BITS - 1)) * 2.0 ** (1 - _INSIDE_BITS) - 1.0
-            pull = polynomials[row, COEFFICIENTS - 1]
-            for power in range(COEFFICIENTS - 2, -1, -1):
-                pull = pull * u + polynomials[row, power]
-            fx, fy, fz = fx + pull * dx, fy + pull * dy, fz + pull * dz
+    for pair in range(len(ends)):
+        i, j, pull = ends[pair, 0], ends[pair, 1], work[pair, 3]
+        for axis in _AXES:
+            force = pull * work[pair, axis]
+            a[i + axis] += force
             if is_mutual:
-                a[j] -= pull * dx
-                a[j + one] -= pull * dy
-                a[j + two] -= pull * dz
-        a[i] = (a[i] + fx) * inverse_masses[body]
-        a[i + one] = (a[i + one] + fy) * inverse_masses[body]
-        a[i + two] = (a[i + two] + fz) * inverse_masses[body]
+                a[j + axis] -= force
+    for k in range(len(a)):
+        a[k] *= inverse_masses[k]
     return True
 
 

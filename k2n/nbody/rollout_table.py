@@ -9,9 +9,8 @@ import numpy as np
 
 from k2n.arrays import Array
 from k2n.nbody.forces import PAIRS_PER_CHUNK, PairForce
-from k2n.nbody.rollout_kernel import COEFFICIENTS, MANTISSA_BITS, SEGMENT_BITS, Table
+from k2n.nbody.rollout_kernel import COEFFICIENTS, MANTISSA_BITS, OCTAVES, SEGMENT_BITS, Table
 
-OCTAVES = 128  # A pair feels nothing once it is 2**32 times closer or farther than at the start.
 _SEGMENTS = 2**SEGMENT_BITS
 _EXPONENT_BIAS = 1023
 # Chebyshev points that include both ends, so that neighbouring segments meet.
@@ -36,11 +35,13 @@ class ForceTable:
             self._first, self._second = np.nonzero(~np.eye(len(masses), dtype=bool))
         self._rows = 0
         self.table = Table(
-            inverse_masses=1.0 / masses,
+            ends=3 * np.column_stack([self._first, self._second]).astype(np.uint32),
+            inverse_masses=np.repeat(1.0 / masses, 3),
             is_mutual=bool(is_mutual),
             lowest_octaves=self._octaves(positions) - OCTAVES // 2,
-            blocks=np.full((len(self._first), OCTAVES), -1, dtype=np.int32),
+            blocks=np.full((OCTAVES, len(self._first)), -1, dtype=np.int32),
             polynomials=np.empty((0, COEFFICIENTS)),
+            work=np.empty((len(self._first), 4)),
         )
         self.cover(positions)
 
@@ -48,14 +49,14 @@ class ForceTable:
         """Tabulate every pair around its distance in `positions`."""
         nearby = (self._octaves(positions) - self.table.lowest_octaves)[:, None] + np.arange(-1, 2)
         nearby = nearby.clip(0, OCTAVES - 1)
-        pairs, columns = np.nonzero(np.take_along_axis(self.table.blocks, nearby, 1) < 0)
+        pairs, columns = np.nonzero(np.take_along_axis(self.table.blocks.T, nearby, 1) < 0)
         octaves = nearby[pairs, columns]
         rows = self._rows + _SEGMENTS * len(pairs)
         if rows > len(self.table.polynomials):
             grown = np.empty((2 * rows, COEFFICIENTS))
             grown[: self._rows] = self.table.polynomials[: self._rows]
             self.table = self.table._replace(polynomials=grown)
-        self.table.blocks[pairs, octaves] = np.arange(self._rows, rows, _SEGMENTS)
+        self.table.blocks[octaves, pairs] = np.arange(self._rows, rows, _SEGMENTS)
         chunk = PAIRS_PER_CHUNK // _SQUARES.size
         for start in range(0, len(pairs), chunk):
             fitted = self._interpolate(pairs[start : start + chunk], octaves[start : start + chunk])
