@@ -14,7 +14,7 @@ from k2n.symbolic.race import Field, Track, padded
 FORMS_PER_SIZE = 500  # Forms with nonlinear constants; those without count a tenth.
 STARTS_PER_SIZE, FEWEST_STARTS, MOST_STARTS = 6000, 9, 120
 HEAT_ROWS, SEMIFINAL_ROWS, FINAL_ROWS = 20, 64, 1000
-SEMIFINALISTS, FINALISTS = 40, 5
+QUARTERFINALISTS, SEMIFINALISTS, FINALISTS = 260, 40, 5
 EXACT = 1e-22  # A sum of squares, as a share of the target's, that leaves nothing to explain.
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -82,7 +82,9 @@ def _inherited(form: Form) -> tuple[list[float], list[int]]:
     return [*held, *more, np.nan], [*anchors, *more_anchors, 0]
 
 
-def _starts(forms: list[Form], rows: int, random: np.random.Generator, effort: float) -> Field:
+def _starts(
+    forms: list[Form], tries: Array, rows: int, random: np.random.Generator, effort: float
+) -> Field:
     """Several runners for each form with constants: a third keep those of the form's parts."""
     field = _field(forms)
     is_open = field.free().any(axis=1)
@@ -90,7 +92,7 @@ def _starts(forms: list[Form], rows: int, random: np.random.Generator, effort: f
     ops = field.steps[..., 0]
     # A frequency has many false minima.
     waves = (ops[:, :-1] == CODES["rate"]) & np.isin(ops[:, 1:], (CODES["cos"], CODES["sin"]))
-    counts = np.where(is_open, int(share) * (1 + waves.any(axis=1)), 1)
+    counts = np.where(is_open, int(share) * np.maximum(tries, 3 * waves.any(axis=1)), 1)
     old, old_anchors = np.full(ops.shape, np.nan), np.zeros(ops.shape, int)
     for index in np.flatnonzero(is_open).tolist():
         held, anchors = _inherited(forms[index])
@@ -103,7 +105,8 @@ def _starts(forms: list[Form], rows: int, random: np.random.Generator, effort: f
     field.held = size * random.choice((-1.0, 1.0), shape)
     field.anchors = random.integers(rows, size=shape)
     keep = ~np.isnan(old[field.form]) & (np.arange(shape[0]) % 3 == 0)[:, None]
-    field.held[keep], field.anchors[keep] = old[field.form][keep], old_anchors[field.form][keep]
+    old = old[field.form] * np.exp(random.normal(0, 0.3, shape))
+    field.held[keep], field.anchors[keep] = old[keep], old_anchors[field.form][keep]
     return field
 
 
@@ -112,11 +115,14 @@ def _race(
 ) -> tuple[list[Form], list[tuple[Form, Field]]]:
     """Rank the forms of one size, and pick the few that go on to be fitted on all rows."""
     heat = track.first(HEAT_ROWS)
-    field = heat.judge(_starts(forms, len(heat.target), random, effort))
-    field = field.best_of_each(1 if len(forms) > 100 else 4)
-    field = heat.improve(field, 3).best_of_each(2)
-    front = np.arange(min(len(field.form), 3 * SEMIFINALISTS))
-    leaders = heat.improve(field[front], 5).best_of_each()
+    # Parts that were each fitted alone say little about their union, so it gets more tries.
+    unions = np.array([sum(part.constants > 0 for part in form.parts) > 1 for form in forms])
+    tries = np.where(unions, 4, 1)
+    field = heat.judge(_starts(forms, tries, len(heat.target), random, effort))
+    field = field.best_of_each(tries * int(np.clip(600 * effort / len(forms), 2, 6)))
+    field = heat.improve(field, 5).best_of_each(2 * tries)
+    front = np.arange(min(len(field.form), int(QUARTERFINALISTS * effort) + SEMIFINALISTS))
+    leaders = heat.improve(field[front], 10).best_of_each()
     leaders = leaders[np.arange(min(len(leaders.form), SEMIFINALISTS))]
     leaders = track.first(SEMIFINAL_ROWS).improve(leaders, 6).best_of_each()
 

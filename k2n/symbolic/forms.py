@@ -145,8 +145,8 @@ class Catalogue:
         is_sum = op in "+-"
         if not (first.bare and second.bare) or (op == "/" and second.free_power):
             return None
-        if is_sum and "mix" in (first.op, second.op):
-            return None
+        if is_sum and (first.constants or second.constants):
+            return None  # A term with constants inside gets a coefficient of its own: a "mix".
         kin = ("+", "-") if is_sum else ("*", "/")
         (up, down), other = _members(first, kin), _members(second, kin)
         inverse = op in "-/"
@@ -164,8 +164,7 @@ class Catalogue:
             return None
         form = _join(op, size, first, second)
         form.members = (up, down)
-        form.free_power = not is_sum and (first.free_power or second.free_power) and op == "*"
-        form.free_power &= first.free_power and second.free_power
+        form.free_power = first.free_power and second.free_power
         return form
 
     def _mix(self, size: int, first: Form, second: Form) -> Form | None:

@@ -30,11 +30,12 @@ class Field:
         free[:, -1] &= self.steps[:, -1, 0] != CODES["mix"]
         return free
 
-    def best_of_each(self, keep: int = 1) -> "Field":
-        """The best `keep` runners of each form, best first."""
+    def best_of_each(self, keep: int | Array = 1) -> "Field":
+        """The best `keep` runners of each form, best first. `keep` may differ by form."""
         order = np.lexsort((self.error, self.form))
         forms = self.form[order]
-        kept = order[np.arange(len(order)) - np.searchsorted(forms, forms) < keep]
+        limit = keep if isinstance(keep, int) else keep[forms]
+        kept = order[np.arange(len(order)) - np.searchsorted(forms, forms) < limit]
         return self[kept[np.argsort(self.error[kept], kind="stable")]]
 
 
