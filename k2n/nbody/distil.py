@@ -1,0 +1,80 @@
+"""From the network's messages to candidate formulas."""
+
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+
+from k2n.nbody.forces import M1, M2
+from k2n.nbody.messages import Messages
+from k2n.nbody.separation import Factor
+from k2n.symbolic import Front, search
+
+OPERATORS = "+,-,*,/,^,exp"
+JOINT_SIZE = 11
+RADIAL_SIZE = 12
+NETWORK_ACCURACY = 1e-3
+PRICE_PER_NODE = 0.35  # In log error: two more nodes must halve it.
+HOPELESS = 30.0
+UNIT_FACTOR = Factor(sympy.Integer(1), 0)
+
+
+class Candidate(NamedTuple):
+    """A law in m1, m2 and r, with its number of nodes."""
+
+    law: sympy.Expr
+    size: int
+
+
+def search_jointly(messages: Messages, engine: str = "exhaustive", seed: int = 0) -> Front:
+    """Search for the force as a formula in m1, m2 and r at once."""
+    return search(
+        messages.inputs,
+        messages.force,
+        weights=1 / messages.size,
+        operators=OPERATORS,
+        max_size=JOINT_SIZE,
+        engine=engine,
+        seed=seed,
+    )
+
+
+def search_radially(
+    messages: Messages, factor: Factor, engine: str = "exhaustive", seed: int = 0
+) -> Front:
+    """Search for the function of r that multiplies a function of the masses."""
+    values = messages.values(factor.formula)
+    return search(
+        {"r": messages.r},
+        messages.force / values,
+        weights=values / messages.size,
+        operators=OPERATORS,
+        max_size=RADIAL_SIZE,
+        engine=engine,
+        seed=seed,
+    )
+
+
+def shortlist(
+    front: Front, messages: Messages, factor: Factor = UNIT_FACTOR, count: int = 6
+) -> list[Candidate]:
+    """The formulas of a front, times `factor`, that are most worth refitting to the motion.
+
+    Action equals reaction, so a formula that treats the two masses differently is out.
+    """
+    entries = sorted(
+        front.entries + front.rivals,
+        key=lambda entry: np.log(entry.error + NETWORK_ACCURACY) + PRICE_PER_NODE * entry.size,
+    )
+    entries.insert(count // 2, front.entries[-1])
+    worst = HOPELESS * (front.entries[-1].error + NETWORK_ACCURACY)
+    candidates: list[Candidate] = []
+    for entry in (entry for entry in entries if entry.error < worst):
+        candidate = Candidate(entry.formula * factor.formula, entry.size + factor.size)
+        swapped = candidate.law.xreplace({M1: M2, M2: M1})
+        change = (messages.values(swapped) - messages.values(candidate.law)) / messages.size
+        if np.abs(change).max() < 1e-9 and candidate not in candidates:
+            candidates.append(candidate)
+        if len(candidates) == count:
+            break
+    return candidates

@@ -1,0 +1,69 @@
+"""The network's messages: the force that it puts on each edge that matters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+from scipy.interpolate import make_interp_spline
+
+from k2n.arrays import Array
+from k2n.nbody.curves import QUANTILES
+from k2n.nbody.forces import FormulaForce, PairForce
+from k2n.nbody.pulls import Pulls, local_sizes
+from k2n.nbody.reaction import Weights
+
+MATTERS_ABOVE = 0.03
+CROWD = 32
+ROWS = 300
+
+
+@dataclass(frozen=True)
+class Messages:
+    """Rows of (m1, m2, r, force), with masses as ratios to the heaviest body."""
+
+    m1: Array
+    m2: Array
+    r: Array
+    force: Array
+    size: Array
+    """The scale on which to judge each force."""
+    first: Array
+    second: Array
+    """The two bodies of each row."""
+    masses: Array
+
+    @property
+    def inputs(self) -> dict[str, Array]:
+        return {"m1": self.m1, "m2": self.m2, "r": self.r}
+
+    def values(self, law: sympy.Expr) -> Array:
+        """A formula's value on each row."""
+        return FormulaForce(law, self.masses).force(self.m1, self.m2, self.r)
+
+
+def read_messages(
+    network: PairForce, pulls: Pulls, weights: Weights | None = None, seed: int = 0
+) -> Messages:
+    """Sample the network on edges that carry a fair share of some body's acceleration.
+
+    Elsewhere nothing constrains it. With `weights`, edges whose masses were guessed are left out.
+    """
+    rng = np.random.default_rng(seed)
+    bodies = len(network.masses)
+    places = np.linspace(QUANTILES[0], QUANTILES[-1], max(7, 4 * ROWS // bodies))
+    distances = np.exp(make_interp_spline(QUANTILES, np.log(pulls.distances), k=1)(places))
+    values = network.pulls(distances)
+    is_judged = np.isfinite(pulls.unexplained)[:, None] & ~np.eye(bodies, dtype=bool)
+    typical = np.linalg.norm(np.median(np.abs(values), axis=0), axis=1, keepdims=True)
+    least = MATTERS_ABOVE * min(1.0, CROWD / bodies) * typical
+    sizes = local_sizes(values, is_judged & (np.abs(values) > least))
+    matters = is_judged & (sizes > least)
+    # Each edge counts both ways round, so the search sees that the force is symmetric.
+    matters |= matters.swapaxes(1, 2)
+    rows = rng.permutation(np.argwhere(matters if weights is None else weights.firm(matters)))
+    index = tuple(rows[:ROWS].T)
+    masses = network.masses / network.masses.max()
+    m1, m2 = masses[index[1]], masses[index[2]]
+    return Messages(
+        m1, m2, distances[index], m1 * values[index], m1 * sizes[index], *index[1:], masses
+    )

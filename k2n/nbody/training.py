@@ -1,0 +1,129 @@
+"""Steps three and four: start the network on the measured pulls, then train it on the motion."""
+
+import copy
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from k2n.arrays import Array
+from k2n.nbody.marquardt import Learner, Loss, total
+from k2n.nbody.network import EdgeNetwork, NetworkForce, features
+from k2n.nbody.pulls import Pulls
+from k2n.nbody.reaction import Weights
+
+MAX_READINGS = 1200
+BEST_READING_ERROR = 3e-3
+GOOD_ENOUGH = 5e-4
+BODY_WEIGHT = 10.0
+
+
+class Readings(NamedTuple):
+    """Measured pulls as flat tensors; `error` is a share of `size`."""
+
+    own: Tensor
+    other: Tensor
+    log_r: Tensor
+    pull: Tensor
+    size: Tensor
+    error: Tensor
+
+    @classmethod
+    def of(cls, pulls: Pulls, is_wanted: Array, seed: int) -> "Readings":
+        index = tuple(np.random.default_rng(seed).permutation(np.argwhere(is_wanted)).T)
+        index = tuple(axis[:MAX_READINGS] for axis in index)
+        size = pulls.sizes[index]
+        error = np.maximum(pulls.sigmas[index] / size, BEST_READING_ERROR)
+        columns = (*index[1:], np.log(pulls.distances[index]), pulls.values[index], size, error)
+        return cls(*map(torch.tensor, columns))
+
+
+def warm_start(pulls: Pulls, weights: Weights, seed: int = 0, steps: int = 15) -> NetworkForce:
+    """Fit a new network, and the masses, to the measured pulls, from coarse to fine."""
+    readings = Readings.of(pulls, pulls.is_measured, seed)
+    log_masses = torch.tensor(np.log(weights.masses))
+    examples = features(log_masses[readings.own], log_masses[readings.other], readings.log_r)
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        edge = EdgeNetwork(examples, readings.size.log() + log_masses[readings.own])
+    learner = Learner(edge, log_masses)
+
+    def fit(readings: Readings, blur: float, hold_weights: bool = False) -> None:
+        loss = partial(_shape_loss, learner, readings, blur)
+        # Nothing here can weigh a body that pulls on no other, so it keeps its guess.
+        learner.minimise(loss, steps, hold_masses=weights.is_silent, hold_weights=hold_weights)
+
+    # A network would bend around a wrongly guessed mass, so it first learns without those bodies,
+    # and then holds still while their masses move.
+    is_firm = weights.firm(pulls.is_measured)
+    if is_firm.sum() < pulls.is_measured.sum():
+        fit(Readings.of(pulls, is_firm, seed), blur=0.5)
+        fit(readings, blur=1.0, hold_weights=True)
+    else:
+        fit(readings, blur=2.0)
+    for blur in (0.2, 0.02, 0.0):
+        fit(readings, blur)
+    return _finished(learner)
+
+
+def train(pulls: Pulls, start: NetworkForce, seed: int = 0, steps: int = 25) -> NetworkForce:
+    """Train network and masses together on every trusted body's acceleration."""
+    readings = Readings.of(pulls, pulls.is_measured, seed)
+    learner = Learner(copy.deepcopy(start.edge), torch.tensor(np.log(start.masses)))
+    motion = _MotionLoss(pulls, learner)
+
+    def loss(with_jacobian: bool) -> Loss:
+        # The measured pulls stay in the loss: without them, light bodies lose their masses.
+        s, g, log_mass = learner.edges(readings.own, readings.other, readings.log_r)
+        miss = (s * (g - log_mass).exp() - readings.pull) / (readings.size * readings.error)
+        return total(learner.robust(miss, with_jacobian), motion(with_jacobian))
+
+    learner.minimise(loss, steps)
+    return _finished(learner)
+
+
+def _finished(learner: Learner) -> NetworkForce:
+    return NetworkForce(learner.edge, learner.log_masses.exp().numpy())
+
+
+def _shape_loss(learner: Learner, readings: Readings, blur: float, with_jacobian: bool) -> Loss:
+    """Fit g to a pull's size and s to the rest, to no better than `blur`."""
+    s, g, log_mass = learner.edges(readings.own, readings.other, readings.log_r)
+    misses = (s - readings.pull / readings.size, g - log_mass - readings.size.log())
+    error = readings.error.clamp(min=blur)
+    return total(*(learner.robust(miss / error, with_jacobian) for miss in misses))
+
+
+class _MotionLoss:
+    """Each body's relative error over all snapshots, from the network at a few nodes per edge."""
+
+    def __init__(self, pulls: Pulls, learner: Learner) -> None:
+        first, second, distances, index = pulls.curves.nodes()
+        self.learner = learner
+        self.nodes = torch.tensor(first), torch.tensor(second), torch.tensor(np.log(distances))
+        self.bodies = [
+            (body, torch.tensor(index[body][pulls.curves.used(body)]), *map(torch.tensor, rows))
+            for body, rows in pulls.equations.items()
+        ]
+
+    def __call__(self, with_jacobian: bool) -> Loss:
+        s, g, _ = self.learner.edges(*self.nodes)
+        forces = s * g.exp()
+        slopes = self.learner.jacobian(forces) if with_jacobian else None
+        parts = []
+        for body, nodes, matrix, target, rest in self.bodies:
+            mass = self.learner.log_masses[body].exp()
+            predicted = matrix @ forces.detach()[nodes] / mass
+            miss = predicted - target
+            # The log of the squared error, so that no one body can drown out the rest.
+            squared = miss @ miss + rest + GOOD_ENOUGH**2
+            value = BODY_WEIGHT * float((squared / GOOD_ENOUGH**2).log())
+            weight = (BODY_WEIGHT / squared).sqrt()
+            jacobian = None
+            if slopes is not None:
+                jacobian = (matrix * (weight / mass)) @ slopes[nodes]
+                jacobian[:, body] -= weight * predicted
+            parts.append(Loss(value, weight * miss, jacobian))
+        return total(*parts)

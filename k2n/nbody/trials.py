@@ -1,0 +1,131 @@
+"""Choose among candidate laws by refitting each, all within the training span."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import sympy
+
+from k2n.arrays import Array
+from k2n.data.trajectories import Trajectories
+from k2n.nbody.distil import PRICE_PER_NODE, Candidate
+from k2n.nbody.forces import M1, M2, FormulaForce, R
+from k2n.nbody.messages import Messages
+from k2n.nbody.origin import Frame, anchored, judged_bodies
+from k2n.nbody.pulls import typical_size
+from k2n.nbody.refit import FINEST_MISFIT, Refit, free_exponents, refit
+from k2n.nbody.separation import symmetric_factors
+
+PAIRS_PER_TRIAL = 60_000
+MOST_SNAPSHOTS, FEWEST_SNAPSHOTS = 400, 20
+RESOLUTION = 0.1  # The share of the noise below which two fits cannot be told apart.
+AS_GOOD = 1.3
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A refitted candidate, and the error that it leaves beyond what any pair law must."""
+
+    candidate: Candidate
+    fit: Refit
+    excess: float
+
+    @property
+    def size(self) -> int:
+        return self.candidate.size
+
+    @property
+    def price(self) -> float:
+        return float(np.log(self.excess) + PRICE_PER_NODE * self.size)
+
+    def is_as_good_as(self, other: "Trial") -> bool:
+        return self.excess < AS_GOOD * other.excess
+
+
+class Examiner:
+    """Fits on some of the training snapshots and marks on others."""
+
+    def __init__(self, data: Trajectories, frame: Frame, seed: int = 0) -> None:
+        count = np.clip(PAIRS_PER_TRIAL // len(data.names) ** 2, FEWEST_SNAPSHOTS, MOST_SNAPSHOTS)
+        drawn = np.random.default_rng(seed).permutation(len(data))[: 2 * count]
+        fitting, marking = np.sort(drawn[::2]), np.sort(drawn[1::2])
+        self.fitting, self.marking = data.take(fitting), data.take(marking)
+        self.anchor, self.judged = frame.anchor, judged_bodies(data, frame.anchor)
+        self.sizes = typical_size(data.accelerations)[self.judged] + np.finfo(float).tiny
+        self.floors = typical_size(frame.pulls.residuals[marking])
+        self.resolution = self._pooled(3 * RESOLUTION * self.floors)
+
+    def examine(self, candidate: Candidate, masses: Array, free: bool = False) -> Trial | None:
+        """Refit a candidate, with whole exponents `free` if asked; None if it is undefined."""
+        law = free_exponents(candidate.law) if free else candidate.law
+        try:
+            fit = refit(law, masses, self.fitting, self.anchor)
+        except (FloatingPointError, np.linalg.LinAlgError):
+            return None
+        excess = self._excess(fit.model)
+        return Trial(candidate, fit, excess) if np.isfinite(excess) else None
+
+    def compare(self, candidates: list[Candidate], masses: Array) -> list[Trial]:
+        """Refit each candidate with its exponents free; the best buy comes first."""
+        trials = (self.examine(candidate, masses, free=True) for candidate in candidates)
+        return sorted((trial for trial in trials if trial), key=lambda trial: trial.price)
+
+    def tidy(self, trial: Trial) -> Trial:
+        """Round each exponent to the nearest half, if the data cannot tell the difference."""
+        best, tried = trial, 0
+        while len(exponents := _fitted_exponents(best.fit.law)) > tried:
+            nearest = sympy.Rational(round(2 * exponents[tried]), 2)
+            law = best.fit.law.xreplace({exponents[tried]: nearest})
+            is_near = abs(exponents[tried] - nearest) < 0.1
+            rounded = self.examine(Candidate(law, trial.size), best.fit.masses) if is_near else None
+            if rounded and rounded.is_as_good_as(trial):
+                best = replace(rounded, candidate=trial.candidate)
+            else:
+                tried += 1
+        return best
+
+    def other_mass_factors(self, trial: Trial, messages: Messages) -> list[Trial]:
+        """The same function of distance with each other function of the masses that might do."""
+        factor, radial = split_law(trial.fit.law)
+        if radial.has(M1, M2):
+            return []
+        masses = trial.fit.masses
+        rows = replace(messages, m1=masses[messages.first], m2=masses[messages.second])
+        is_firm = np.maximum(*trial.fit.mass_sigmas[[rows.first, rows.second]]) < 0.1
+        changes = {other: _difference(factor, other.formula) for other in symmetric_factors()}
+        own = min(changes, key=changes.__getitem__)
+        trials = []
+        for other, change in changes.items():
+            ratios = rows.values(factor / other.formula)
+            could_do = not is_firm.any() or np.std(np.log(np.abs(ratios[is_firm]))) < 0.2
+            if change > 1e-9 and could_do:
+                law = float(np.median(ratios)) * other.formula * radial
+                size = trial.size - own.size + other.size
+                trials.append(self.examine(Candidate(law, size), masses))
+        return [trial for trial in trials if trial]
+
+    def _excess(self, model: FormulaForce) -> float:
+        data = anchored(self.marking, model, self.anchor)
+        with np.errstate(all="ignore"):
+            misses = model.accelerations(data.positions, data.velocities) - data.accelerations
+            beyond = np.maximum(typical_size(misses) ** 2 - self.floors**2, 0)
+            return self._pooled(np.sqrt(beyond + (RESOLUTION * self.floors) ** 2))
+
+    def _pooled(self, errors: Array) -> float:
+        """The geometric mean of the judged bodies' relative errors."""
+        return float(np.exp(np.log(errors[self.judged] / self.sizes + FINEST_MISFIT).mean()))
+
+
+def split_law(law: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """A law as the factor that is free of r, and the rest."""
+    return sympy.factor_terms(law).as_independent(R, as_Add=False)
+
+
+def _fitted_exponents(law: sympy.Expr) -> list[sympy.Float]:
+    exponents = {power.exp for power in law.atoms(sympy.Pow) if power.exp.is_Float}
+    return sorted(exponents, key=lambda exponent: abs(2 * exponent - round(2 * exponent)))
+
+
+def _difference(first: sympy.Expr, second: sympy.Expr) -> float:
+    """How far two functions of the masses are from proportional, on a few made-up pairs."""
+    pairs = [{M1: 1.0, M2: 0.3}, {M1: 0.2, M2: 0.01}, {M1: 0.5, M2: 0.6}]
+    return float(np.ptp(np.log([abs(complex((first / second).subs(pair))) for pair in pairs])))

@@ -1,0 +1,149 @@
+"""From trajectories to a law and masses: the steps of the discovery, in order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from k2n.arrays import Array
+from k2n.data import bundled
+from k2n.data.trajectories import Trajectories
+from k2n.errors import InputError
+from k2n.nbody.distil import search_jointly, search_radially, shortlist
+from k2n.nbody.messages import read_messages
+from k2n.nbody.origin import find_frame
+from k2n.nbody.reaction import weigh_by_reaction
+from k2n.nbody.refit import refit
+from k2n.nbody.trials import Examiner
+from k2n.nbody.separation import separate
+from k2n.nbody.training import train, warm_start
+from k2n.nbody.verdict import unexplained_bodies
+from k2n.pipeline.cache import cached
+from k2n.pipeline.result import Discovery, Found, Learned
+from k2n.symbolic.regression import ENGINES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "str | Path | Sequence[str | Path] | pd.DataFrame | Trajectories | None"
+
+SNAPSHOTS = 3000
+FEWEST_SNAPSHOTS = 10
+PAIRS_IN_REFIT = 2_000_000
+NOTHING_LEFT = 1e-4
+
+
+def discover(source: Source = None, *, seed: int = 0, engine: str = "exhaustive") -> Discovery:
+    """Find the pair force and the masses behind some trajectories.
+
+    `source` is a file, several files or a DataFrame; without it, the bundled solar system.
+    `engine` is "exhaustive" or "pysr". If no short formula fits, the result's `law` is None.
+    """
+    if engine not in ENGINES:
+        raise InputError(f"Unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
+    result = _discover(load(source, seed), seed, engine)
+    if result.refit is None or not result.law_holds:
+        return result
+    is_odd = unexplained_bodies(result.refit, result.data)
+    if not is_odd.any():
+        return result
+    reason = (
+        "The law that holds for the others misses the motion of {} by {:.0%}, so that acceleration "
+        "is left out. It may be sampled too coarsely, or pulled by a body that is not in the data."
+    )
+    notes = [reason.format(result.names[i], result.refit.errors[i]) for i in np.flatnonzero(is_odd)]
+    return _discover(_leave_out(result.data, is_odd, notes), seed, engine)
+
+
+def load(source: Source = None, seed: int = 0) -> Trajectories:
+    """The snapshots that a discovery uses: a random few thousand, however many there are."""
+    if seed < 0:
+        raise InputError(f"The seed must be zero or more, not {seed}.")
+    if source is None:
+        return bundled.load(SNAPSHOTS, seed)
+    if isinstance(source, Trajectories):
+        return source.sample(SNAPSHOTS, seed)
+    from k2n.data.files import read_trajectories  # pandas is slow to load
+
+    return read_trajectories(source, max_snapshots=SNAPSHOTS)
+
+
+def learn(training: Trajectories, seed: int = 0) -> Learned:
+    """Measure the pulls, weigh by them, and train the network. It needs some pull to start from."""
+    frame = find_frame(training, seed)
+    weights = weigh_by_reaction(frame.pulls, seed)
+    if not frame.pulls.is_measured.any():
+        return Learned(frame, weights, None, None)
+    warm = warm_start(frame.pulls, weights, seed)
+    return Learned(frame, weights, warm, train(frame.pulls, warm, seed))
+
+
+def find_law(
+    training: Trajectories, learned: Learned, engine: str = "exhaustive", seed: int = 0
+) -> Found | None:
+    """Distil the network's messages, and keep the formula that the motion supports best."""
+    if learned.network is None:
+        return None
+    messages = read_messages(learned.network, learned.frame.pulls, learned.weights, seed)
+    examiner = Examiner(training, learned.frame, seed)
+    front = search_jointly(messages, engine, seed)
+    trials = examiner.compare(shortlist(front, messages), messages.masses)
+
+    # Only if something is left to explain: longer formulas, for messages that separate.
+    for factor in separate(messages)[:2]:
+        if trials and trials[0].excess < max(NOTHING_LEFT, examiner.resolution):
+            break
+        radial = search_radially(messages, factor, engine, seed)
+        trials += examiner.compare(shortlist(radial, messages, factor, 8), messages.masses)
+        trials.sort(key=lambda trial: trial.price)
+    if not trials:
+        return None
+
+    best = examiner.tidy(trials[0])
+    others = examiner.other_mass_factors(best, messages)
+    better = [t for t in others if t.price < best.price and not best.is_as_good_as(t)]
+    if better:
+        best = examiner.tidy(min(better, key=lambda trial: trial.price))
+        others = examiner.other_mass_factors(best, messages)
+    return Found(messages, front, trials, best, [t for t in others if t.is_as_good_as(best)])
+
+
+def _discover(data: Trajectories, seed: int, engine: str) -> Discovery:
+    training, holdout = data.split()
+    if len(training) < FEWEST_SNAPSHOTS or not len(holdout):
+        raise InputError(
+            f"Only {len(data)} times have every body's acceleration. A discovery needs "
+            f"{FEWEST_SNAPSHOTS} to train on and one more to judge by; hundreds are better."
+        )
+    learned = learn(training, seed)
+    if (pinned := learned.frame.pinned) is not None:
+        note = (
+            f"{data.names[pinned]} never moves, and nothing shows the origin moving with it. "
+            "Its own acceleration is left out; it still pulls on the others."
+        )
+        data = _leave_out(data, np.arange(len(data.names)) == pinned, [note])
+        training = data.split()[0]
+    found = find_law(training, learned, engine, seed)
+    if found is None:
+        return Discovery(data, learned, None, None, engine, seed)
+    rows = training.sample(max(PAIRS_IN_REFIT // len(data.names) ** 2, 200), seed)
+    fit = refit(found.best.fit.law, found.best.fit.masses, rows, learned.frame.anchor)
+    return Discovery(data, learned, found, fit, engine, seed)
+
+
+def _leave_out(data: Trajectories, is_left_out: Array, notes: list[str]) -> Trajectories:
+    return replace(data, trusted=data.trusted & ~is_left_out, warnings=(*data.warnings, *notes))
+
+
+@cached
+def learn_cached(data: str = "", seed: int = 0) -> Learned:
+    """`learn` on the training span of a file, or of the bundled data, through the cache."""
+    return learn(load(data or None, seed).split()[0], seed)
+
+
+@cached
+def discover_cached(data: str = "", seed: int = 0, engine: str = "exhaustive") -> Discovery:
+    """`discover` through the cache, so that chapters share one run."""
+    return discover(data or None, seed=seed, engine=engine)
