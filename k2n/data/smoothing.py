@@ -1,0 +1,133 @@
+"""Derivatives of one noisy, unevenly sampled series, by polynomials fitted in moving windows.
+
+A polynomial's two highest terms say how far to trust it: they hold noise if the window is narrow
+enough for the motion, and motion if it is not. So the window is widened for as long as the error
+that they imply keeps falling. Only the times asked for are fitted, however long the series is.
+"""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from k2n.arrays import Array
+
+NARROWEST = 13  # Samples. This window's polynomial passes through them all.
+DEGREE = 10  # In every wider window.
+WIDENING = 1.3
+MAX_POINTS = 64  # A wider window is fitted through the means of blocks of samples.
+PROBES = 200
+UNUSUAL = 6.0  # Highest terms with this many times their usual power are not noise.
+TINY = np.finfo(float).tiny
+ORDERS = 5  # The value and four derivatives; the last two undo the blurring by block means.
+
+
+class _Fit(NamedTuple):
+    derivatives: Array
+    """(3, times, dimensions): the value, and its first and second derivatives."""
+    power: Array
+    """(times,) the variance of one sample, if the two highest terms are noise."""
+    gains: Array
+    """(3, times): each derivative's variance over one sample's."""
+    decay: Array
+    """(times,) that power over the power of the two terms before, at most 1."""
+
+
+@dataclass(frozen=True)
+class Smoothed:
+    """A series and its derivatives at the times asked for."""
+
+    derivatives: Array
+    """(3, times, dimensions): the value, and its first and second derivatives."""
+    errors: Array
+    """(3, times): the estimated length of the error in each."""
+    width: int
+    """Samples in the usual window."""
+
+    @property
+    def is_interpolated(self) -> bool:
+        """Whether the motion left no room to smooth, so that `errors` come from the step."""
+        return self.width == NARROWEST
+
+
+def smooth(times: Array, values: Array, at: Array, widest: float = np.inf) -> Smoothed:
+    """Fit `values` (samples, dimensions) around each time in `at`, in at most `widest` samples."""
+    probes = at[:: ceil(len(at) / PROBES)]
+    widths, least_error, usual_power = [], np.inf, 0.0
+    width = NARROWEST
+    while width <= min(len(times), max(widest, NARROWEST)):
+        fit = _fit(times, values, probes, width)
+        error = np.median(fit.power * fit.gains[2])
+        if widths and not error < least_error:
+            break
+        widths.append(width)
+        least_error, usual_power = error, np.median(fit.power) / 0.85  # Median to mean of a χ².
+        width = 2 * round(width * WIDENING / 2) + 1
+
+    derivatives, power, gains, decay = _fit(times, values, at, widths[-1])
+    for width in reversed(widths[:-1]):  # A close encounter needs a narrower window of its own.
+        sudden = np.flatnonzero(power > UNUSUAL * usual_power)
+        if len(sudden):
+            narrower = _fit(times, values, at[sudden], width)
+            derivatives[:, sudden], power[sudden], gains[:, sudden], decay[sudden] = narrower
+    # Where the highest terms are motion, the error lies in the next terms, which are smaller still.
+    # Only the root of the fall is counted on, because uneven steps make it erratic.
+    is_motion = (power > UNUSUAL * usual_power) | (len(widths) == 1)
+    power = np.where(is_motion, power * np.sqrt(decay), usual_power)
+    return Smoothed(derivatives, np.sqrt(power * gains), widths[-1])
+
+
+def roughness(times: Array, values: Array) -> float:
+    """The typical size of what the narrowest window cannot follow."""
+    probes = times[:: ceil(len(times) / PROBES)]
+    return float(np.sqrt(np.median(_fit(times, values, probes, NARROWEST).power)))
+
+
+def _fit(times: Array, values: Array, at: Array, width: int) -> _Fit:
+    """Least squares in the `width` samples around each time, by orthogonal polynomials."""
+    block = ceil(width / MAX_POINTS)
+    points, degree = width // block, NARROWEST - 1 if width == NARROWEST else DEGREE
+    if block > 1:
+        whole = len(times) // block * block
+        blocks = times[:whole].reshape(-1, block)
+        times = blocks.mean(axis=1)
+        values = np.einsum("nbd->nd", values[:whole].reshape(len(times), block, -1)) / block
+    first = np.clip(np.searchsorted(times, at) - points // 2, 0, len(times) - points)
+    window = first + np.arange(points)[:, None]
+    half_span = (times[window[-1]] - times[first]) / 2
+    u = (times[window] - at) / half_span
+    base = values[window[points // 2]].T  # Taken out first, so that a far origin costs no digits.
+    residuals = np.stack([axis[window] for axis in values.T]) - base[:, None, :]
+
+    # Each polynomial is carried at the window's samples, and as derivatives at the time asked for.
+    basis, previous_basis = np.full_like(u, points**-0.5), np.zeros_like(u)
+    here, previous_here = np.zeros((2, ORDERS, len(at)))
+    here[0], norm = basis[0], np.zeros(len(at))
+    orders = np.arange(ORDERS)[:, None]
+    total, gains, powers = np.zeros((ORDERS, *base.shape)), np.zeros((3, len(at))), []
+    for term in range(degree + 1):
+        coefficient = np.einsum("dpt,pt->dt", residuals, basis)
+        if term < 3 or width == NARROWEST:  # Lest rounding leak from large terms into small.
+            residuals -= coefficient[:, None, :] * basis
+        total += here[:, None, :] * coefficient
+        gains += here[:3] ** 2
+        powers.append(np.einsum("dt,dt->t", coefficient, coefficient))
+        if term < degree:
+            raised = u * basis - norm * previous_basis
+            shift = np.einsum("pt,pt->t", raised, basis)
+            raised -= shift * basis
+            raised_here = orders * here[orders[:, 0] - 1] - shift * here - norm * previous_here
+            norm = np.sqrt(np.einsum("pt,pt->t", raised, raised)) + TINY
+            previous_basis, basis = basis, raised / norm
+            previous_here, here = here, raised_here / norm
+
+    if block > 1:
+        spread = np.mean((blocks - times[:, None]) ** 2, axis=1)[window].mean(axis=0)
+        total[:3] -= total[2:] * spread / (2 * half_span**2)
+    total[0] += base
+    per_time = half_span ** -orders[:3].astype(float)
+    derivatives = (total[:3] * per_time[:, None, :]).transpose(0, 2, 1)
+    power = (powers[-1] + powers[-2]) / 2
+    decay = power / (np.maximum(power, (powers[-3] + powers[-4]) / 2) + TINY)
+    return _Fit(derivatives, power * block, gains * per_time**2 / block, decay)
