@@ -1,6 +1,7 @@
 // Swap a figure's still for its interactive version as the reader nears it. Plotly is large, so it
 // is one file for the whole site, fetched only then. Without JavaScript the still stays.
 const k2nPlots = {};
+const NARROWEST_PLOT_PX = 560;
 
 document.addEventListener("DOMContentLoaded", () => {
   const load = (src) =>
@@ -14,25 +15,34 @@ document.addEventListener("DOMContentLoaded", () => {
     await Promise.all([plotly, load(`plots/${figure.id}.js`)]);
     const { data, layout, frames } = k2nPlots[figure.id];
     const still = figure.querySelector("img");
-    const [scroller, plot] = [document.createElement("div"), document.createElement("div")];
-    scroller.className = "plot";
-    scroller.setAttribute("role", "group");
-    scroller.setAttribute("aria-label", still.alt);
-    plot.style.height = `${layout.height ?? 450}px`;
-    scroller.append(plot);
-    figure.prepend(scroller);
+    const [frame, plot] = [document.createElement("div"), document.createElement("div")];
+    frame.className = "plot";
+    frame.setAttribute("role", "group");
+    frame.setAttribute("aria-label", still.alt);
+    frame.append(plot);
+    figure.prepend(frame);
+
+    // On a narrow screen the plot shrinks as a whole, so that its labels and menus do not collide.
+    const height = layout.height ?? 450;
+    function fit() {
+      const width = Math.max(frame.clientWidth, NARROWEST_PLOT_PX);
+      plot.style.cssText = `width: ${width}px; transform: scale(${frame.clientWidth / width})`;
+      frame.style.height = `${(height * frame.clientWidth) / width}px`;
+      return { width, height };
+    }
+    const touch = matchMedia("(pointer: coarse)").matches; // where a drag should scroll the page
     await Plotly.newPlot(plot, {
       data,
       frames,
-      layout: { ...layout, width: undefined, autosize: true, paper_bgcolor: "white" },
+      layout: { ...layout, ...fit(), ...(touch && { dragmode: false }), paper_bgcolor: "white" },
       config: {
-        responsive: true,
+        displayModeBar: touch ? false : "hover",
         displaylogo: false,
         typesetMath: false,
-        showSendToCloud: false,
-        modeBarButtonsToRemove: ["select2d", "lasso2d"],
+        modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]],
       },
     });
+    new ResizeObserver(() => requestAnimationFrame(() => Plotly.relayout(plot, fit()))).observe(figure);
     figure.classList.add("live");
   }
 

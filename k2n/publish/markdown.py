@@ -9,9 +9,17 @@ from typing import Any
 import pandas as pd
 import sympy
 
-_CODE_OR_MATHS = re.compile(r"(`[^`\n]+`|(?<!\\)\$\$.+?\$\$|(?<!\\)\$[^$]+?(?<!\\)\$)", re.DOTALL)
-# Raw HTML other than an equation's label, a picture, a MyST role, and a directive's fence.
-_MARKUP = re.compile(r"<(?!!-- eq:[\w-]+ -->)|!(?=\[)|\}\Z|~(?=~~)|:(?=::)|`")
+# Only spans that every Markdown parser agrees on: none follows a backslash or crosses a blank line.
+_CODE_OR_MATHS = re.compile(
+    r"""(?<![\\`]) (
+        `[^`\n]+`(?!`)
+      | \$\$ (?:[^$`\n]|\n(?!\s*\n))+ (?<!\\)\$\$
+      | \$ (?:[^$`\n]|\n(?!\s*\n))+ (?<!\\)\$
+    )""",
+    re.VERBOSE,
+)
+# Raw HTML other than an equation's label, a picture, a MyST role, a fence, and a stray delimiter.
+_MARKUP = re.compile(r"<(?!!-- eq:[\w-]+ -->)|!(?=\[)|\}\Z|~(?=~~)|:(?=::)|[`$]")
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -30,6 +38,8 @@ def in_prose(text: str, change: Callable[[str], str]) -> str:
 
 def inert(text: str) -> str:
     """Markdown with no HTML, pictures or directives, so that a name from a file stays text."""
+    # A line break inside mathematics could start a block of Markdown.
+    text = _CODE_OR_MATHS.sub(lambda found: found[0].replace("\n", " "), text)
     return in_prose(text, lambda prose: _MARKUP.sub(lambda found: f"&#{ord(found[0])};", prose))
 
 

@@ -21,8 +21,8 @@ FILE_LINK = re.compile(r"\[([^\[\]]+)\]\(\.\./([^)\s]+)\)")
 LEAD_IN = re.compile(r"\A(?:#+ *|\*\*)(?:Exercise|Solution|(?=\d))[ \d]*[.:]?(?:\*\*)?\s*")
 PROSE_CALLS = {"say", "show_source"}
 DISPLAY_CALLS = PROSE_CALLS | {"show", "table", "claim"}
-# Pages that are looked things up in, rather than followed step by step.
-CODE_FOLDED = ("index", "ledger", "data", "api")
+# These pages only report what others computed.
+CODE_HIDDEN = ("index", "ledger", "api")
 
 
 @dataclass(frozen=True)
@@ -69,12 +69,13 @@ def prose(text: str, targets: Targets) -> str:
         return f"[{found[1]}]({targets.files_url}/{found[2]})" if targets.files_url else found[1]
 
     text = EQUATION.sub(equation, text)
-    text = LINK.sub(lambda found: _link(*found.groups(""), targets) or found[0], text)
+    text = LINK.sub(lambda found: _link(found, targets), text)
     bibliography = _directive("bibliography", "", all="", list="bullet")
     return FILE_LINK.sub(file_link, text).replace("<!-- bibliography -->", bibliography)
 
 
-def _link(text: str, chapter: str, fragment: str, targets: Targets) -> str:
+def _link(found: re.Match[str], targets: Targets) -> str:
+    text, chapter, fragment = found.groups("")
     if chapter == "references" and fragment in targets.citations:
         return f"[{text}](cite:{fragment})"
     label = fragment.replace("_", "-").lower()
@@ -83,7 +84,7 @@ def _link(text: str, chapter: str, fragment: str, targets: Targets) -> str:
     if targets.partial and fragment and chapter != "references":
         return f"[{text}]({chapter}.ipynb)" if chapter else text
     # Sphinx resolves the rest, and warns of any that lead nowhere.
-    return f"[{text}]({chapter}.ipynb#{fragment.lower()})" if chapter and fragment else ""
+    return f"[{text}]({chapter}.ipynb#{fragment.lower()})" if chapter and fragment else found[0]
 
 
 def _parts(chapter: Chapter) -> Iterator[Any]:
@@ -99,7 +100,7 @@ def _parts(chapter: Chapter) -> Iterator[Any]:
             elif "exercise" in tags(cell):
                 exercises += 1
                 label = f"exercise-{chapter.name}-{exercises}"
-                yield _directive("exercise", _without_lead_in(cell.source), fence=6, label=label)
+                yield _directive("exercise", _without_lead_in(cell.source), label=label)
             else:
                 yield _without_lead_in(cell.source) if solving else cell.source
         if solving:
@@ -115,7 +116,7 @@ def _without_lead_in(text: str) -> str:
 def _code(cell: Any, chapter: Chapter) -> Iterator[Any]:
     """The code, then its outputs in order: ours as Markdown, and the rest as they are."""
     shown = copy.copy(cell)
-    shown.metadata, shown.outputs = _folding(cell, chapter.name in CODE_FOLDED), []
+    shown.metadata, shown.outputs = _folding(cell, chapter.name in CODE_HIDDEN), []
     if "parameters" in tags(cell):
         values = "".join(f"\n{name} = {value!r}" for name, value in chapter.parameters.items())
         shown.source += f"\n\n# The values in this build{values}"
@@ -133,19 +134,19 @@ def _code(cell: Any, chapter: Chapter) -> Iterator[Any]:
         shown.outputs.append(output)
 
 
-def _folding(cell: Any, always: bool) -> dict[str, Any]:
+def _folding(cell: Any, hidden: bool) -> dict[str, Any]:
     """Code that only words a sentence is hidden, and code that only displays is folded."""
     try:
         steps = {_step(statement) for statement in ast.parse(cell.source).body}
     except SyntaxError:  # an IPython magic
         steps = {"magic"}
-    if steps <= PROSE_CALLS:
+    if hidden or steps <= PROSE_CALLS:
         return {"tags": ["remove-input"]}
     if "parameters" in tags(cell):
         subject = "Parameters"
     elif steps == {"import"}:
         subject = "Imports"
-    elif always or (steps <= DISPLAY_CALLS and "solution" not in tags(cell)):
+    elif steps <= DISPLAY_CALLS and "solution" not in tags(cell):
         subject = "Code"
     else:
         return {}
@@ -188,8 +189,9 @@ def plot_of(output: Any) -> Any:
     return output.get("data", {}).get("application/vnd.plotly.v1+json")
 
 
-def _directive(head: str, body: str, fence: int = 4, **options: str) -> str:
+def _directive(head: str, body: str, **options: str) -> str:
     name, _, argument = head.partition(" ")
-    lines = [f"{':' * fence}{{{name}}} {argument}"]
+    fence = ":" * (6 if name == "exercise" else 4)  # an exercise may hold an equation
+    lines = [f"{fence}{{{name}}} {argument}"]
     lines += [f":{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in options.items()]
-    return "\n".join([*lines, *(["", body] if body else []), ":" * fence])
+    return "\n".join([*lines, *(["", body] if body else []), fence])
