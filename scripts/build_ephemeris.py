@@ -59,6 +59,8 @@ SEAMS_ONLY_CYCLES_PER_DAY = 6.0  # Nearly all that is faster than this comes fro
 TOLERANCE_IN_SEAM_NOISES = 64  # Seam noise is stronger at the lower frequencies that we keep.
 ROLL_OFF_CYCLES_PER_DAY = 0.005
 SEGMENT_DAYS = (64, 32, 20, 16, 12, 10, 8, 6, 4)
+# Closer is better, and 40 MB is the limit. A planet's wobble is tiny, so it gets the finer share.
+MOON_SHARE, PLANET_SHARE = 1 / 3, 1 / 24
 MAX_TERMS = 64  # The longest record that SPICE reads holds 65 terms for each axis.
 
 
@@ -119,14 +121,17 @@ def residual_km(series: np.ndarray, segment_days: int, positions_km: np.ndarray)
     return float(np.sqrt(np.mean(np.sum(misses**2, axis=1))))
 
 
-def refit(positions_km: np.ndarray) -> tuple[int, np.ndarray]:
-    """The longest segments, then the fewest terms, that follow the smoothed positions closely."""
+def refit(positions_km: np.ndarray, share: float) -> tuple[int, np.ndarray]:
+    """The longest segments, then the fewest terms, that follow the smoothed positions.
+
+    They may stray from those by `share` of the smoothing's own tolerance.
+    """
     curve, tolerance_km = smooth(positions_km)
     smoothed_km = curve(DAYS)
 
     def follows(segment_days: int, terms: int) -> bool:
         series = fit_segments(curve, segment_days, terms)
-        return residual_km(series, segment_days, smoothed_km) < tolerance_km / 4
+        return residual_km(series, segment_days, smoothed_km) < share * tolerance_km
 
     segment_days = next(days for days in SEGMENT_DAYS if follows(days, MAX_TERMS))
     terms = bisect_left(range(MAX_TERMS), True, lo=4, key=lambda n: follows(segment_days, n))
@@ -166,7 +171,8 @@ def main() -> None:
             barycentre_km = sample_km(centre)
             for target in members:
                 positions_km = sample_km(9000 + target) - barycentre_km
-                segment_days, series = refit(positions_km)
+                share = PLANET_SHARE if target % 100 == 99 else MOON_SHARE
+                segment_days, series = refit(positions_km, share)
                 append_body(daf, target, centre, segment_days, series)
                 residual_m = 1000 * residual_km(series, segment_days, positions_km)
                 print(f"{target:7}  {segment_days:11}  {len(series):5}  {residual_m:.3g}")
