@@ -37,6 +37,7 @@ NAIF_IDS = {
 BODIES = tuple(NAIF_IDS)
 _PLANETS = ("mercury", "venus", "earth", "mars", "jupiter", "saturn", "uranus", "neptune", "pluto")
 BARYCENTRE_IDS = {f"{planet} barycentre": order for order, planet in enumerate(_PLANETS, start=1)}
+ALL_IDS = NAIF_IDS | BARYCENTRE_IDS
 
 
 class _Series(NamedTuple):
@@ -71,13 +72,9 @@ def at(times_s: ArrayLike, bodies: Sequence[str] | None = None) -> Trajectories:
     "jupiter barycentre".
     """
     names = BODIES if bodies is None else tuple(bodies)
-    targets = [_naif_id(name) for name in names]
+    targets = [ALL_IDS[name_of(name)] for name in names]
     times = np.atleast_1d(np.asarray(times_s, dtype=float))
-    if not np.all((times >= 0) & (times <= seconds(LAST_DATE))):
-        raise InputError(
-            f"The bundled ephemeris covers {FIRST_DATE} to {LAST_DATE} (TDB); "
-            "a date outside that range was asked for."
-        )
+    check_range(times)
     states = np.empty((3, len(times), len(names), 3))
     for start in range(0, len(times), EPOCHS_PER_CHUNK):
         chunk = slice(start, start + EPOCHS_PER_CHUNK)
@@ -104,11 +101,21 @@ def load(snapshots: int = 4000, seed: int = 0) -> Trajectories:
     return at(np.sort(chosen) * GRID_STEP_S)
 
 
-def _naif_id(name: str) -> int:
-    known = NAIF_IDS | BARYCENTRE_IDS
-    if name not in known:
-        raise InputError(f"The bundled ephemeris has no {name!r}. It holds: {', '.join(BODIES)}.")
-    return known[name]
+def name_of(body: str) -> str:
+    """The bundled name of a body, from its name in any case or from its NAIF id."""
+    wanted = body.lower().replace("barycenter", "barycentre")
+    for name, naif_id in ALL_IDS.items():
+        if wanted in (name, str(naif_id)):
+            return name
+    raise InputError(f"The bundled ephemeris has no {body!r}. It holds: {', '.join(BODIES)}.")
+
+
+def check_range(times_s: Array) -> None:
+    """Refuse times that the file does not cover."""
+    if not np.all((times_s >= 0) & (times_s <= seconds(LAST_DATE))):
+        raise InputError(
+            f"A date is outside the bundled ephemeris, which covers {FIRST_DATE} to {LAST_DATE}."
+        )
 
 
 @cache

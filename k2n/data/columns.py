@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from k2n.arrays import Array
+from k2n.data.bundled import DAY_S
 from k2n.errors import InputError
 
-DAY_S = 86400.0
 J2000_JD, J2000 = 2451545.0, pd.Timestamp("2000-01-01 12:00", tz="UTC")
 JULIAN_DATES = (1e6, 4e6)  # Days in this range are dates, from 1976 BC to AD 6239.
 PREFIXES = {"positions": "", "velocities": "v", "accelerations": "a"}

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from k2n.data.columns import BODY_COLUMNS, DAY_S, J2000_JD, Rows, rows_of
+from k2n.data.bundled import DAY_S
+from k2n.data.columns import BODY_COLUMNS, J2000_JD, Rows, rows_of
 from k2n.data.horizons import VectorTable, is_horizons, read_horizons
 from k2n.data.snapshots import assemble
 from k2n.data.tables import check_row_count, read_table

@@ -94,10 +94,10 @@ def differentiate(track: Track, at: Array, widest: float = np.inf) -> BodyMotion
             states[2], errors, best = flow.derivatives[1], flow.errors[1], flow
 
     sizes = length(states[2])
-    limit = TOLERANCE * np.minimum(np.maximum(sizes, np.median(sizes)), 100 * np.median(sizes))
+    limit = TOLERANCE * np.maximum(sizes, np.median(sizes))
     is_coarse = best.is_interpolated and np.median(errors - limit) > 0
-    if not best.is_interpolated:
-        limit = np.maximum(limit, NOISE_ALLOWANCE * np.median(errors))
+    if not best.is_interpolated:  # Then the error is noise, which a fit can average away.
+        limit = np.maximum(10 * TOLERANCE * sizes, NOISE_ALLOWANCE * np.median(errors))
     motion = BodyMotion(track, rows, has_row, fits, states, errors, is_covered & (errors <= limit))
     if is_coarse:
         return motion.as_measured(TOO_COARSE if flow is None else DISAGREES)

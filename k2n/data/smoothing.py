@@ -18,7 +18,7 @@ DEGREE = 10  # In every wider window.
 WIDENING = 1.3
 MAX_POINTS = 64  # A wider window is fitted through the means of blocks of samples.
 PROBES = 200
-UNUSUAL = 6.0  # Highest terms with this many times their usual power are not noise.
+UNUSUAL = 4.0  # Highest terms with this many times their usual power are not noise.
 TINY = np.finfo(float).tiny
 ORDERS = 5  # The value and four derivatives; the last two undo the blurring by block means.
 
@@ -58,7 +58,7 @@ def smooth(times: Array, values: Array, at: Array, widest: float = np.inf) -> Sm
     width = NARROWEST
     while width <= min(len(times), max(widest, NARROWEST)):
         fit = _fit(times, values, probes, width)
-        error = np.median(fit.power * fit.gains[2])
+        error = np.quantile(fit.power * fit.gains[2], 0.85)  # The action may be a small share.
         if widths and not error < least_error:
             break
         widths.append(width)

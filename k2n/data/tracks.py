@@ -156,8 +156,7 @@ def _take(track: Track, rows: Array) -> Track:
 
 def _where(pieces: list[tuple[Rows, Array]], row: int) -> str:
     """The file and line of a track's row."""
-    for table, rows in pieces:
-        if row < len(rows):
-            break
-        row -= len(rows)
-    return f"{table.source}, {table.lines.name or 'row'} {table.lines[rows[row]]}"
+    ends = np.cumsum([len(rows) for _, rows in pieces])
+    piece = int(np.searchsorted(ends, row, side="right"))
+    table, rows = pieces[piece]
+    return f"{table.source}, {table.lines.name or 'row'} {table.lines[rows[row - ends[piece]]]}"

@@ -1,0 +1,105 @@
+"""Vectors from the JPL Horizons service: in pieces, one request at a time, retried and cached."""
+
+import hashlib
+import re
+import time
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+
+from k2n.arrays import Array
+from k2n.data import bundled
+from k2n.data.columns import rows_of
+from k2n.data.horizons import parse_reply
+from k2n.errors import InputError, require
+from k2n.progress import track
+
+KNOWN_IDS = bundled.ALL_IDS | {"phoebe": 609}
+PAPER_BODIES = (*(name for name in bundled.BODIES if name not in ("pluto", "charon")), "phoebe")
+EPOCHS_PER_REQUEST = 40_000  # A reply holds at most 90,024.
+PAUSES_S = (1, 2, 4, 8, 16)
+
+
+def download(
+    bodies: Sequence[str], times_s: Array, step_s: float
+) -> Iterator[tuple[Sequence[str], Array, Array]]:
+    """Names, times and barycentric ICRF states (times, bodies, 6) in km and s, piece by piece.
+
+    `bodies` are names that k2n knows, or anything that Horizons takes as a target.
+    """
+    service = require("astroquery.jplhorizons", "horizons")
+    if step_s % 60:
+        raise InputError("Horizons takes steps of whole minutes only.")
+    if odd := [body for body in bodies if re.search("[\"'\\n]", body)]:
+        raise InputError(f"{odd[0]!r} cannot be a Horizons target. Use its id number.")
+    pieces = np.split(times_s, range(EPOCHS_PER_REQUEST, len(times_s), EPOCHS_PER_REQUEST))
+    found: dict[str, Array] = {}
+    requests = product(pieces, bodies)
+    for piece, body in track(requests, "Asking Horizons", len(pieces) * len(bodies)):
+        name, states = _cached(service, body, piece, step_s)
+        if name in found:
+            raise InputError(f"{name!r} was asked for twice, the second time as {body!r}.")
+        found[name] = states
+        if len(found) == len(bodies):
+            yield list(found), piece, np.stack(list(found.values()), axis=1)
+            found = {}
+
+
+def _cached(service: ModuleType, body: str, times_s: Array, step_s: float) -> tuple[str, Array]:
+    """One body's name and states. Only a checked reply is kept: errors also come as HTTP 200."""
+    command = str(KNOWN_IDS.get(body.lower(), body))
+    key = repr((service.conf.horizons_server, command, float(times_s[0]), len(times_s), step_s))
+    entry = (
+        Path(service.Horizons.cache_location)
+        / "k2n"
+        / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
+    )
+    if not entry.exists():
+        name, states = _checked(_ask(service, command, times_s, step_s), command, times_s)
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        draft = entry.with_suffix(".partial.npz")
+        np.savez(draft, name=name, states=states)
+        draft.replace(entry)
+    with np.load(entry) as saved:
+        return body.lower() if body.lower() in KNOWN_IDS else str(saved["name"]), saved["states"]
+
+
+def _ask(service: ModuleType, command: str, times_s: Array, step_s: float) -> str:
+    """The text of one reply, after waiting out a busy server or a broken connection."""
+    last_s = max(times_s[-1], times_s[0] + step_s)  # Horizons wants the stop after the start.
+    start, stop = (bundled.date_of(time_s).replace("T", " ") for time_s in (times_s[0], last_s))
+    epochs = {"start": start, "stop": stop, "step": f"{round(step_s / 60)}m"}
+    query = service.Horizons(id=command, location="500@0", epochs=epochs)
+    for pause_s in (*PAUSES_S, None):
+        try:
+            reply = query.vectors_async(refplane="frame", cache=False)
+        except OSError as error:  # Every error that `requests` raises is one.
+            trouble = type(error).__name__
+        else:
+            is_cut_short = "$$SOE" in reply.text and "$$EOE" not in reply.text
+            if reply.status_code < 500 and reply.status_code != 429 and not is_cut_short:
+                return str(reply.text)
+            trouble = "a reply cut short" if is_cut_short else f"HTTP {reply.status_code}"
+        if pause_s is not None:
+            time.sleep(pause_s)
+    raise InputError(
+        f"Horizons did not answer for {command!r} in {len(PAUSES_S) + 1} tries ({trouble}). "
+        "What has arrived is saved: run the same command again to resume."
+    )
+
+
+def _checked(text: str, command: str, times_s: Array) -> tuple[str, Array]:
+    """The name and states in a reply, once it is known to be the body and the times asked for."""
+    reply = parse_reply(text, f"The answer for {command!r}")[0]
+    # Horizons falls back on asteroid numbers, so the id of a planet or moon must come back.
+    if command in map(str, KNOWN_IDS.values()) and reply.target_id != command:
+        raise InputError(f"Horizons was asked for body {command} but sent {reply.target!r}.")
+    table = reply.table.iloc[: len(times_s)]
+    sent_s = (table["time [d]"].to_numpy() - bundled.EPOCH_JD) * bundled.DAY_S
+    if len(sent_s) != len(times_s) or np.abs(sent_s - times_s).max() > 1e-3:
+        raise InputError(f"Horizons sent other times for {command!r} than were asked for.")
+    states = [np.stack(axes, axis=1) for axes in rows_of(table, command).vectors.values()]
+    return reply.target, np.hstack(states)
