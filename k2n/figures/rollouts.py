@@ -234,7 +234,8 @@ def _layout(systems: list[_System], traces: list[dict[str, Any]]) -> dict[str, A
         ranges = {f"{axis}axis.range": [-system.reach, system.reach] for axis in "xy"}
         return {"label": system.title, "method": "update", "args": [{"visible": visible}, ranges]}
 
-    axis = {"title": {"text": "million km"}, "range": [-systems[0].reach, systems[0].reach]}
+    reach = systems[0].reach
+    axis: dict[str, Any] = {"title": {"text": "million km"}, "range": [-reach, reach]}
     axis |= {"showgrid": False, "zeroline": False, "constrain": "domain", "fixedrange": True}
     above = {"y": 1.02, "yanchor": "bottom", "showactive": False}
     buttons = [play("▶", None, 70), play("❚❚", [None])]

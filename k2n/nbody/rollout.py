@@ -13,7 +13,7 @@ from k2n.arrays import Array, rms
 from k2n.data.trajectories import Trajectories
 from k2n.errors import InputError
 from k2n.nbody import rollout_kernel as kernel
-from k2n.nbody.corrections import NO_CORRECTIONS, CorrectedForce
+from k2n.nbody.corrections import CorrectedForce, pack
 from k2n.nbody.forces import Motion, PairForce, separations
 from k2n.nbody.rollout_table import ForceTable
 from k2n.progress import track
@@ -50,7 +50,7 @@ def rollout(
     start = np.pad([positions, velocities, accelerations], ((0, 0), (0, 0), (0, 3 - dimensions)))
     path = np.tile(start[:2].reshape(2, 1, -1), (1, len(times), 1))
     if times[-1] != 0:
-        speed, quickest = _scales(*start, abs(times[-1]))
+        speed, quickest = _scales(start, abs(times[-1]))
         state = _starting_state(start, times[-1], quickest, tolerance * speed)
         advance = _stepper(model, state, dimensions, 1e12 * speed / quickest, times, path)
         advance(0.0)  # Compile now, or the progress bar would count that as the first stage.
@@ -72,8 +72,6 @@ def _check(model: Motion, positions: Array, velocities: Array, times: Array) -> 
         raise InputError("Times must be a list that runs one way, forward or backward.")
     if len(positions) < 2 or len(np.unique(positions, axis=0)) < len(positions):
         raise InputError("A rollout needs two or more bodies, each in a place of its own.")
-    if isinstance(model, CorrectedForce) and positions.shape != (len(model.gm), 3):
-        raise InputError("Flattening and relativity need three dimensions and a GM for each body.")
     pair = model.pair if isinstance(model, CorrectedForce) else model
     if isinstance(pair, PairForce) and (
         len(pair.masses) != len(positions) or not np.all(np.greater(pair.masses, 0))
@@ -81,10 +79,10 @@ def _check(model: Motion, positions: Array, velocities: Array, times: Array) -> 
         raise InputError(f"The model needs a positive mass for each of {len(positions)} bodies.")
 
 
-def _scales(x: Array, v: Array, a: Array, duration: float) -> tuple[float, float]:
+def _scales(start: Array, duration: float) -> tuple[float, float]:
     """The bodies' typical relative speed, and the shortest time in which a pair rearranges."""
-    pairs = np.triu_indices(len(x), 1)
-    r, speed, pull = (np.linalg.norm(q[pairs[0]] - q[pairs[1]], axis=1) for q in (x, v, a))
+    first, second = np.triu_indices(start.shape[1], 1)
+    r, speed, pull = np.linalg.norm(start[:, first] - start[:, second], axis=-1)
     speed = np.maximum(speed, r / duration * 1e-3)
     quickest = 1 / np.maximum(speed / r, np.sqrt(pull / r)).max()
     return float(rms(np.maximum(speed, pull * quickest))), float(min(quickest, duration))
@@ -129,7 +127,7 @@ def _stepper(
     pair = model.pair if isinstance(model, CorrectedForce) else model
     if not isinstance(pair, PairForce):
         return through_python
-    corrections = model.packed() if isinstance(model, CorrectedForce) else NO_CORRECTIONS
+    corrections = model.packed if isinstance(model, CorrectedForce) else pack(pair.masses)
     forces = ForceTable(pair, state.now[:2].reshape(2, -1, 3), strongest)
 
     def through_table(until: float) -> None:

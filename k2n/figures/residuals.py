@@ -1,0 +1,108 @@
+"""What the inverse square leaves, which terms explain it, and what they predict."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from k2n.arrays import Array
+from k2n.data.trajectories import Trajectories
+from k2n.figures import style
+from k2n.figures.rollouts import binned_misses, label_line_ends
+from k2n.nbody.residuals import Falloff
+from k2n.nbody.selection import REQUIRED_GAIN, Verdict
+
+
+def plot_by_body(
+    names: Sequence[str], label: str, newton: Array, full: Array | None = None
+) -> Figure:
+    """A positive number for each body: under Newton alone, and with the added terms if given."""
+    figure, ax = style.canvas()
+    places, colours = np.arange(len(names)), [style.colour_of(name) for name in names]
+    if full is None:
+        ax.scatter(places, newton, c=colours, zorder=3)
+    else:
+        ax.vlines(places, full, newton, colors=colours, lw=1)
+        ax.scatter(places, newton, c="white", edgecolors=colours, zorder=3)
+        ax.scatter(places, full, c=colours, zorder=3)
+        ax.set_title("○ Newton alone     ● with bulges and relativity")
+    ax.set(yscale="log", ylabel=label, xlim=(-0.8, len(names) - 0.2))
+    ax.set_xticks(places, [name.title() for name in names], rotation=90, size=9)
+    for tick, colour in zip(ax.get_xticklabels(), colours, strict=True):
+        tick.set_color(colour)
+    ax.grid()
+    return figure
+
+
+def plot_falloff(names: Sequence[str], falloffs: Mapping[str, Falloff]) -> Figure:
+    """The unexplained pull on each planet's moons (km and s), with the best power of r."""
+    figure, ax = style.canvas()
+    for planet, falloff in falloffs.items():
+        colour, reach = style.colour_of(planet), np.sort(falloff.distances)[[0, -1]] * [0.9, 1.1]
+        line = falloff.strength * reach**-falloff.exponent
+        ax.loglog(reach, line, color=colour, lw=1)
+        ax.loglog(falloff.distances, falloff.extra_pulls, "o", color=colour)
+        text = f"{planet.title()}: $1/r^{{{falloff.exponent:.2f}}}$"
+        options = {"textcoords": "offset points", "color": colour, "va": "center"}
+        ax.annotate(text, (reach[1], line[1]), (4, 0), **options)
+        first = falloff.distances.argmin()
+        point = falloff.distances[first], falloff.extra_pulls[first]
+        ax.annotate(names[falloff.satellites[first]].title(), point, (6, 6), size=9, **options)
+    ax.set_xlim(right=2.2 * ax.get_xlim()[1])
+    ax.set(xlabel="distance from the planet (km)", ylabel="extra pull toward it (km/s²)")
+    return figure
+
+
+def plot_verdicts(names: Sequence[str], verdicts: Sequence[Verdict]) -> Figure:
+    """Every term's gain in the years that chose it and in the years that judge it."""
+    verdicts = sorted(verdicts, key=lambda verdict: verdict.training_gain)
+    figure, ax = style.canvas(height=0.17 * len(verdicts) + 1.0)
+    rows, colours = (
+        range(len(verdicts)),
+        [style.TEAL if v.is_kept else style.GREY for v in verdicts],
+    )
+    ax.scatter([v.training_gain for v in verdicts], rows, 55, "white", edgecolors=colours, zorder=3)
+    ax.scatter([v.holdout_gain for v in verdicts], rows, 14, colours, zorder=4)
+    ax.axvline(REQUIRED_GAIN, color=style.RED, lw=1)
+    note = "kept if to the right of this line"
+    ax.text(REQUIRED_GAIN * 3, len(verdicts) // 2, note, color=style.RED, backgroundcolor="white")
+    labels = [v.kind if v.body is None else f"{names[v.body].title()}: {v.kind}" for v in verdicts]
+    ax.set_yticks(rows, labels, size=9)
+    for tick, colour in zip(ax.get_yticklabels(), colours, strict=True):
+        tick.set_color(colour)
+    ax.set(xscale="log", ylim=(-1, len(verdicts)), xlim=(0.1, None))
+    ax.set_xlabel("gain: times smaller the residuals become, multiplied over the bodies")
+    ax.set_title("○ within the training years     ● in the held-out years")
+    ax.grid(axis="y")
+    return figure
+
+
+def plot_precession(years: Array, newton_arcsec: Array, full_arcsec: Array) -> Figure:
+    """The turning of a perihelion with and without the velocity terms, and the difference."""
+    figure, ax = style.canvas(height=3.4)
+    ax.plot(years, full_arcsec, color=style.TEAL, lw=1, label="with velocity terms")
+    ax.plot(years, newton_arcsec, color=style.BLUE, lw=1, label="Newton alone")
+    ax.plot(years, full_arcsec - newton_arcsec, color=style.INK, label="the difference")
+    ax.set(xlabel="years of rollout", ylabel="advance of the perihelion (″)", xlim=years[[0, -1]])
+    label_line_ends(ax)
+    return figure
+
+
+def plot_forecast(
+    truth: Trajectories, paths: Mapping[tuple[str, bool], Array], moons: Array
+) -> Figure:
+    """The median miss of `moons`. `paths` is keyed by "Newton" or "full", and by tuned or not."""
+    figure, ax = style.canvas()
+    for (model, is_tuned), path in paths.items():
+        years, curves = binned_misses(truth, path, bins=36)
+        ax.semilogy(
+            years,
+            np.median(curves[:, moons], axis=1),
+            "-" if is_tuned else "--",
+            color=style.TEAL if model == "full" else style.BLUE,
+            label=("full model" if model == "full" else "Newton alone") + ", tuned" * is_tuned,
+        )
+    ax.set(xlabel="years since the start", ylabel="median miss (km)", xlim=(0, years[-1]))
+    ax.grid(axis="y")
+    label_line_ends(ax)
+    return figure
