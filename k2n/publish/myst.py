@@ -1,7 +1,5 @@
 """Turn an executed chapter, written in plain Markdown, into a page of MyST."""
 
-import ast
-import copy
 import json
 import re
 from collections.abc import Iterator
@@ -10,6 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from k2n.errors import require
+from k2n.publish import folding
 from k2n.publish.execution import Chapter, note_of
 from k2n.publish.markdown import anchor
 from k2n.publish.sources import tags
@@ -19,10 +18,6 @@ LINK = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])+)\]\((?:([\w-]+)\.ipynb)?(?:#([\
 FILE_LINK = re.compile(r"\[([^\[\]]+)\]\(\.\./([^)\s]+)\)")
 # The page numbers exercises and heads solutions itself.
 LEAD_IN = re.compile(r"\A(?:#+ *|\*\*)(?:Exercise|Solution|(?=\d))[ \d]*[.:]?(?:\*\*)?\s*")
-PROSE_CALLS = {"say", "show_source"}
-DISPLAY_CALLS = PROSE_CALLS | {"show", "table", "claim"}
-# These pages only report what others computed.
-CODE_HIDDEN = ("index", "ledger", "api")
 
 
 @dataclass(frozen=True)
@@ -115,52 +110,12 @@ def _without_lead_in(text: str) -> str:
 
 def _code(cell: Any, chapter: Chapter) -> Iterator[Any]:
     """The code, then its outputs in order: ours as Markdown, and the rest as they are."""
-    shown = copy.copy(cell)
-    shown.metadata, shown.outputs = _folding(cell, chapter.name in CODE_HIDDEN), []
-    if "parameters" in tags(cell):
-        values = "".join(f"\n{name} = {value!r}" for name, value in chapter.parameters.items())
-        shown.source += f"\n\n# The values in this build{values}"
-    yield shown
-    for output in cell.outputs:
-        markdown = _markdown(output)
-        if markdown is not None:
-            yield markdown
-            shown = None
-            continue
-        if shown is None:
-            shown = copy.copy(cell)
-            shown.metadata, shown.outputs = {"tags": ["remove-input"]}, []
-            yield shown
-        shown.outputs.append(output)
-
-
-def _folding(cell: Any, hidden: bool) -> dict[str, Any]:
-    """Code that only words a sentence is hidden, and code that only displays is folded."""
-    try:
-        steps = {_step(statement) for statement in ast.parse(cell.source).body}
-    except SyntaxError:  # an IPython magic
-        steps = {"magic"}
-    if hidden or steps <= PROSE_CALLS:
-        return {"tags": ["remove-input"]}
-    if "parameters" in tags(cell):
-        subject = "Parameters"
-    elif steps == {"import"}:
-        subject = "Imports"
-    elif steps <= DISPLAY_CALLS and "solution" not in tags(cell):
-        subject = "Code"
-    else:
-        return {}
-    prompts = {"code_prompt_show": subject, "code_prompt_hide": subject}
-    return {"tags": ["hide-input"], "mystnb": prompts}
-
-
-def _step(statement: ast.stmt) -> str:
-    match statement:
-        case ast.Import() | ast.ImportFrom():
-            return "import"
-        case ast.Expr(ast.Call(ast.Name(name))):
-            return name
-    return "other"
+    yield from folding.inputs(cell, chapter)
+    for markdown, outputs in groupby(cell.outputs, _markdown):
+        if markdown is None:
+            yield folding.outputs_cell(list(outputs))
+        else:
+            yield from (markdown for _ in outputs)
 
 
 def _markdown(output: Any) -> str | None:
@@ -172,7 +127,8 @@ def _markdown(output: Any) -> str | None:
         case "figure":
             kind = "interactive" if plot_of(output) else "still"
             options = {"name": label, "alt": note["alt"], "figclass": kind, "width": "100%"}
-            return _directive(f"figure figures/{label}.png", note["caption"], **options)
+            figure = _directive(f"figure figures/{label}.png", note["caption"], **options)
+            return figure + _night_style(label, note.get("night", []))
         case "table":
             return _directive(f"table {note['caption']}", text, name=label)
         case "claim":
@@ -182,6 +138,18 @@ def _markdown(output: Any) -> str | None:
         case "source":
             return _directive("container source", f"From `{note['module']}`\n\n{text}")
     return text
+
+
+def _night_style(label: str, boxes: list[list[float]]) -> str:
+    """Dark mode inverts a figure, so panels that are dark already are laid back over it."""
+    corners = [
+        corner
+        for left, low, right, high in boxes
+        for corner in [(left, low), (right, low), (right, high), (left, high), (left, low), (0, 0)]
+    ]
+    outline = ", ".join(f"{x:.2%} {1 - y:.2%}" for x, y in corners)
+    rule = f'content: ""; background-image: url(_images/{label}.png); clip-path: polygon({outline})'
+    return f"\n\n<style>#{label} > a::after {{ {rule} }}</style>" if boxes else ""
 
 
 def plot_of(output: Any) -> Any:

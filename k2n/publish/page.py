@@ -57,6 +57,9 @@ def show(
     note |= {"kind": "figure", "alt": " ".join(alt.split())}
     png = io.BytesIO()
     picture.savefig(png, format="png", dpi=2 * PIXELS_PER_INCH, facecolor="white")
+    note["night"] = [
+        axes.get_position().extents.tolist() for axes in picture.axes if _is_dark(axes)
+    ]
     bundle = {"text/plain": f"[{note['alt']}]"}
     bundle["image/png"] = base64.b64encode(png.getvalue()).decode()
     if interactive:
@@ -104,6 +107,11 @@ def claim(
     made = Claim(title, *values, unit, compared_with, float(tolerance), verdict)
     note = {"name": _checked(id), "claim": asdict(made), "passed": made.passed}
     _publish(inert(made.sentence()), kind="claim", **note)
+
+
+def _is_dark(axes: Any) -> bool:
+    *colour, opacity = axes.get_facecolor()
+    return max(colour) < 0.4 and opacity == 1
 
 
 def _finite(value: float | None) -> float | None:

@@ -115,6 +115,9 @@ def test_plain_forms_become_numbered_linked_and_folded(built):
     assert outputs == ["div", "figure", "div", "div"]
     assert "Seed 7 and <b></b>." in page.get_text()
     assert "say(f" not in page.get_text()
+    folded = [code.get_text().split("(")[0] for code in page.select("details pre")]
+    assert folded[-1] == "claim"
+    assert 'print("last")' in page.select_one(".cell > .cell_input").get_text()
 
 
 def test_the_first_page_reads_the_ledger_and_links_to_the_other_pages(built):

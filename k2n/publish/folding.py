@@ -1,0 +1,64 @@
+"""Which code a page shows: the science in full, plumbing folded, and wording not at all."""
+
+import ast
+from itertools import takewhile
+from typing import Any
+
+from k2n.errors import require
+from k2n.publish.execution import Chapter
+from k2n.publish.sources import tags
+
+# These pages only report what others computed.
+CODE_HIDDEN = ("index", "ledger", "api")
+WORDING = {"say", "show_source"}
+DISPLAY = WORDING | {"show", "table", "claim"}
+
+
+def inputs(cell: Any, chapter: Chapter) -> list[Any]:
+    """The cells, without outputs, that stand for a code cell's source on the page."""
+    if chapter.name in CODE_HIDDEN:
+        return []
+    if "parameters" in tags(cell):
+        values = "".join(f"\n{name} = {value!r}" for name, value in chapter.parameters.items())
+        return [_cell(f"{cell.source}\n\n# The values in this build{values}", "Parameters")]
+    try:
+        statements = ast.parse(cell.source).body
+    except SyntaxError:  # an IPython magic
+        return [_cell(cell.source)]
+    if all(isinstance(statement, ast.Import | ast.ImportFrom) for statement in statements):
+        return [_cell(cell.source, "Imports")] if statements else []
+    # Closing calls that only display would repeat the captions and sentences that follow them.
+    lines = cell.source.split("\n")
+    wording = _first_line_of_closing(WORDING, statements, len(lines))
+    display = _first_line_of_closing(DISPLAY, statements, len(lines))
+    if "solution" in tags(cell):
+        display = wording
+    parts = {"": lines[:display], "Code": lines[display:wording]}
+    return [_cell("\n".join(part), fold) for fold, part in parts.items() if any(part)]
+
+
+def outputs_cell(outputs: list[Any]) -> Any:
+    """A cell that shows outputs and no code."""
+    v4 = require("nbformat", "book").v4
+    return v4.new_code_cell(outputs=outputs, metadata={"tags": ["remove-input"]})
+
+
+def _first_line_of_closing(calls: set[str], statements: list[ast.stmt], end: int) -> int:
+    closing = list(takewhile(lambda statement: _called(statement) in calls, reversed(statements)))
+    return closing[-1].lineno - 1 if closing else end
+
+
+def _called(statement: ast.stmt) -> str:
+    match statement:
+        case ast.Expr(ast.Call(ast.Name(name))):
+            return name
+    return ""
+
+
+def _cell(source: str, fold: str = "") -> Any:
+    folded = {
+        "tags": ["hide-input"],
+        "mystnb": {"code_prompt_show": fold, "code_prompt_hide": fold},
+    }
+    v4 = require("nbformat", "book").v4
+    return v4.new_code_cell(source.strip(), metadata=folded if fold else {})
