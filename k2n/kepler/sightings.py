@@ -70,7 +70,7 @@ def fit_sightings(shape: Shape, sightings: pd.DataFrame, oppositions: pd.DataFra
     planets = np.multiply.outer(GRID_SIZES_AU, turns * planet.position(days))
     directions = planets[:, :, None] - turns * earth.position(days)
     scores = np.median(np.abs(misses_arcmin(directions, longitudes)), axis=-1)
-    size, planet_phase, earth_phase = np.unravel_index(scores.argmin(), scores.shape)
+    size, planet_phase, earth_phase = map(int, np.unravel_index(scores.argmin(), scores.shape))
     start = Sky(
         replace(earth, phase_rad=GRID_PHASES_RAD[earth_phase]),
         replace(planet, phase_rad=GRID_PHASES_RAD[planet_phase], size_au=GRID_SIZES_AU[size]),
@@ -82,7 +82,8 @@ def robust_fit(misses: Callable[[Array], Array], numbers: Array) -> Array:
     """Minimise the Cauchy loss, with its width set by the median miss, until the width settles."""
     width = np.inf
     while True:
-        previous, width = width, CAUCHY_WIDTH * SIGMAS_PER_MEDIAN * np.median(abs(misses(numbers)))
+        sigma = SIGMAS_PER_MEDIAN * float(np.median(np.abs(misses(numbers))))
+        previous, width = width, CAUCHY_WIDTH * sigma
         if not 1e-6 < width < 0.95 * previous:
             return numbers
         fit = least_squares(misses, numbers, loss="cauchy", f_scale=width, x_scale="jac", ftol=1e-6)

@@ -26,7 +26,7 @@ REQUIRED_GAIN = 3.0
 
 @dataclass(frozen=True)
 class HiddenOrbit:
-    """An ellipse about the bodies within it. At `epoch` its mean place is on the first of `axes`."""
+    """An ellipse about the bodies within it. At `epoch` its mean place is along x of `axes`."""
 
     epoch: float
     axes: Rotation
@@ -86,6 +86,8 @@ class Finding:
 
     orbit: HiddenOrbit
     gm: float
+    known_gm: Array
+    """(systems,) refitted together with it."""
     witnesses: tuple[str, ...]
     training_gains: Array
     """(witnesses,) RMS residual without the body over that with it.
@@ -138,8 +140,8 @@ def scan_sky(evidence: Evidence) -> SkyMap:
     turns = axes.as_matrix().swapaxes(1, 2)
 
     known = np.log(body_rms(training.positions)[1:])
-    limits = np.log([NEAREST, FARTHEST]) + [known.min(), known.max()]
-    distances = np.exp(np.arange(*limits, np.log(DISTANCE_STEP)))
+    nearest, farthest = np.log([NEAREST, FARTHEST]) + [known.min(), known.max()]
+    distances = np.exp(np.arange(nearest, farthest, np.log(DISTANCE_STEP)))
     explained, best = [], []
     for distance in track(distances, "Scanning the sky"):
         orbit = HiddenOrbit(
@@ -197,7 +199,8 @@ def fit_hidden_body(evidence: Evidence, sky: SkyMap, circular: bool = False) -> 
         with_body, *without = (_sizes(target - columns @ masses, data) for masses in (gm, *rivals))
         return np.min(without, axis=0) / with_body
 
-    return Finding(orbit, float(gm[-1]), training.names[1:], gains(training), gains(held_out))
+    witnesses = training.names[1:]
+    return Finding(orbit, float(gm[-1]), gm[:-1], witnesses, gains(training), gains(held_out))
 
 
 def _weigh(design: Array, data: Trajectories) -> Solution:

@@ -81,14 +81,13 @@ def mutual_pulls(positions: Array) -> Array:
 
 def gather_evidence(remaining: Trajectories) -> Evidence:
     """Weigh every body on the training years, then merge each planet with its moons."""
-    training = remaining.split()[0]
-    host_of = hosts(training) if len(training) >= MIN_SNAPSHOTS else np.zeros(1, dtype=int)
+    training, held_out = remaining.split()
+    if min(len(training), len(held_out)) < MIN_SNAPSHOTS:
+        raise InputError(f"The search needs {MIN_SNAPSHOTS} snapshots to train and to hold out.")
+    host_of = hosts(training)
     main = np.unique(host_of)
-    if len(main) < MIN_SYSTEMS or len(remaining) - len(training) < MIN_SNAPSHOTS:
-        raise InputError(
-            f"The search needs {MIN_SYSTEMS} separate systems to remain, and {MIN_SNAPSHOTS} "
-            "snapshots both to train on and to hold out."
-        )
+    if len(main) < MIN_SYSTEMS:
+        raise InputError(f"The search needs {MIN_SYSTEMS} separate systems; {len(main)} remain.")
     if not remaining.trusted.all():
         names = ", ".join(np.array(remaining.names)[~remaining.trusted])
         raise InputError(f"The search needs every acceleration, but cannot trust that of {names}.")
@@ -117,14 +116,15 @@ def _without_wobble(motion: Trajectories, gm: Array) -> Trajectories:
     drawn about the known bodies' centre of mass. No law of force enters. Training and hold-out
     each get their own curve, and its loose ends are dropped.
     """
-    periods = 2 * np.pi * body_rms(motion.positions)[1:] / body_rms(motion.velocities)[1:]
+    training, is_training = motion.split()[0], motion.times < motion.holdout_start
+    periods = 2 * np.pi * body_rms(training.positions)[1:] / body_rms(training.velocities)[1:]
     steps = periods / KNOTS_PER_ORBIT
-    is_slow = steps > SNAPSHOTS_PER_KNOT * np.ptp(motion.times) / len(motion)
+    is_slow = steps > SNAPSHOTS_PER_KNOT * np.ptp(training.times) / len(training)
     if is_slow.sum() < MIN_SLOW_SYSTEMS:
         return motion
     slow = 1 + np.flatnonzero(is_slow)
     accelerations, is_kept = motion.accelerations.copy(), np.zeros(len(motion), dtype=bool)
-    for rows in np.split(np.arange(len(motion)), [len(motion.split()[0])]):
+    for rows in (is_training, ~is_training):
         span = motion.take(rows)
         pieces = int(np.clip(np.ptp(span.times) / steps[is_slow].min(), MIN_PIECES, len(span) / 4))
         edges = np.quantile(span.times, np.linspace(0, 1, pieces + 1))
@@ -133,7 +133,7 @@ def _without_wobble(motion: Trajectories, gm: Array) -> Trajectories:
         centre_acceleration = (gm @ span.accelerations / gm.sum())[:, None]
         accelerations[np.ix_(rows, slow)] = curve(span.times, nu=2) + centre_acceleration
         is_kept[rows] = (edges[LOOSE_PIECES] < span.times) & (span.times < edges[-1 - LOOSE_PIECES])
-    wobbles = (motion.accelerations - accelerations)[is_kept][:, slow]
+    wobbles = (motion.accelerations - accelerations)[is_kept & is_training][:, slow]
     shared = np.median(wobbles, axis=1, keepdims=True)
     if body_rms(shared)[0] > np.median(body_rms(wobbles - shared)):
         return motion  # What all of them share is no wobble: something quick pulls on the origin.

@@ -1,0 +1,420 @@
+# %% [markdown]
+# # Eight minutes of arc
+#
+# Watch Mars for a year and it does something absurd. For months it drifts eastward among the
+# stars, as the Sun and the Moon do. Then it slows, stops, and *goes backwards*, just when it
+# is brightest. Ten weeks later it stops again and resumes its journey as if nothing had happened.
+#
+# For twenty years Tycho Brahe measured that wandering, mostly from an island between Denmark and
+# Sweden, with brass instruments taller than himself and no telescope, for there were none. In 1600
+# he hired Johannes Kepler, who is said to have bet that he would explain it in eight days. It took
+# him five years, and it ended two thousand years of circles.
+#
+# We have Tycho's numbers, and a computer. **What did he see, and why can no circle account for
+# it?** You need only trigonometry and the idea of a least-squares fit.
+
+# %% tags=["parameters"]
+seed = 0  # Draws the bootstrap samples.
+engine = "exhaustive"  # No effect: this chapter searches for no formula.
+data = ""  # No effect: the data are Tycho's own.
+
+# %%
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from k2n.data import history
+from k2n.figures import seasons
+from k2n.figures import tycho as draw
+from k2n.kepler.orbits import SHAPES, ellipse, equant, misses_arcmin, triangulate
+from k2n.kepler.sightings import bootstrap, fit_oppositions, fit_sightings, mean_orbits, robust_fit
+from k2n.publish.page import claim, say, show, show_source, table
+from k2n.reference import history as modern
+
+# %% [markdown]
+# ## What Tycho saw
+#
+# A sighting is a date and a direction. The *longitude* is the angle along the Sun's yearly path
+# through the zodiac, and the *latitude* is the small angle above or below it. Ours come from
+# Tycho's observing books, as printed by [Dreyer](references.ipynb#dreyer1913) and transcribed by
+# Scott Weisman's [Tychonides project](references.ipynb#tychonides).
+
+# %%
+sightings = history.tycho_sightings()
+show(
+    draw.sky_tracks(sightings),
+    "tycho-sky",
+    caption="Mars goes backwards. Every two years or so, each time in a new part of the zodiac, "
+    "it abandons its eastward drift and runs west, drawing a loop or a zigzag.",
+    alt="A dark strip of sky with ten short runs of orange dots, each labelled with a year. Below, "
+    "the run of 1595 enlarged into a zigzag, and its longitude rising, falling and rising again.",
+)
+
+# %% [markdown]
+# Copernicus had the explanation. The Earth is a planet too, on an inner and faster track, and
+# whenever we overtake Mars it seems to slide backwards, like a slower train seen from a faster
+# one. The moment of passing is an *opposition*: Mars stands opposite the Sun, highest at midnight.
+#
+# That accounts for there being a loop. It does not say why the loops differ in size and are so
+# unevenly spaced. For that we need the orbit, and first we need to put the notebook in order.
+#
+# ### A working notebook
+#
+# These are raw records, and it shows. Three rules put them on one clock. None of them consults an
+# orbit, so none can lean towards the answer.
+#
+# 1. **Hours** count from noon, except on rows marked as morning. A row with no hour is put at
+#    midnight, or at three o'clock if it says morning.
+# 2. **Dates** are Julian until Tycho's move to Bohemia in 1599. That country had adopted the
+#    Gregorian calendar, so from then on we take ten days off.
+# 3. **Repeats** count once: rows within a day and five seconds of arc are one sighting, copied.
+#
+# We also take out the slow drift of the zero of longitude, at Tycho's own rate of 51″ a year.
+
+# %%
+oppositions = history.oppositions()
+earth_mean, mars_mean = mean_orbits(equant, oppositions)
+
+# %%
+say(f"""
+That turns {len(history.tycho_log())} rows into {len(sightings)} sightings, in
+{sightings.season.nunique()} seasons. We also have Kepler's list of {len(oppositions)} oppositions
+([Kepler 1609](references.ipynb#kepler1609)). Between one and the next the Earth gains exactly one
+lap, so merely counting laps gives a first idea of the two periods: {earth_mean.period_d:.0f} days
+for the Earth and about {mars_mean.period_d:.0f} for Mars.
+""")
+
+# %% [markdown]
+# ## A distance from two directions
+#
+# A sighting says nothing of how far away Mars is. A surveyor would sight it from two places, but
+# Mars will not stand still while we walk. Kepler's trick was to wait: **after one Martian year,
+# Mars is back where it was, and the Earth is not.**
+#
+# We need the exact period, and the Earth's own whereabouts. The oppositions give both, because at
+# an opposition the two planets have the same longitude as seen from the Sun. (The fit behind this
+# is the subject of the next section.)
+
+# %%
+earth = fit_oppositions(earth_mean, oppositions)
+martian_year_d = fit_oppositions(mars_mean, oppositions).period_d
+
+second = sightings[sightings.date_julian == "1587-01-14"].iloc[0]
+days = np.array([second.day - martian_year_d, second.day])
+
+# Tycho has no sighting on the first of those days, so interpolate between the nearest.
+nearby = sightings[abs(sightings.day - days[0]) < 25]
+first_rad = np.polyval(np.polyfit(nearby.day - days[0], nearby.longitude_rad, 3), 0)
+place = triangulate(earth.position(days), [first_rad, second.longitude_rad])
+
+# %%
+show(
+    draw.triangle(earth.position(days), place, (1585, 1587)),
+    "tycho-triangle",
+    caption="Two sightings one Martian year apart catch Mars in the same place from two points on "
+    "the Earth's orbit. The lines of sight cross at the planet.",
+    alt="The Sun, the Earth's orbit, and two positions of the Earth on it. A line of sight leaves "
+    "each, and the two cross at Mars, well outside the orbit.",
+)
+
+# %%
+say(f"""
+The Martian year is {martian_year_d:.2f} days, and at that point of its orbit Mars is
+{abs(place):.2f} times as far from the Sun as we are, or {abs(place):.2f} *astronomical units* (au).
+Kepler did such sums by hand for years. Our fits will do the same thing with every sighting at once.
+""")
+
+# %% [markdown]
+# ## Three ideas of an orbit
+#
+# Mars hurries through one half of the zodiac and dawdles through the other. Here are three ways to
+# make it do so. Each has just the same numbers to adjust: a period, a starting point, a size, an
+# *eccentricity* $e$, which says how far the Sun is off centre, and the direction of *perihelion*,
+# the closest approach to the Sun.
+#
+# - **The circle.** Mars moves steadily on a circle, but the Sun is not at its centre. The change
+#   of speed is an illusion of perspective.
+# - **The equant.** The same circle, but the motion looks steady only from an empty point, as far
+#   beyond the centre as the Sun is short of it. This was Ptolemy's device, and Mars really does
+#   speed up.
+# - **The ellipse.** The Sun is at a focus, and the line from Sun to planet sweeps out equal areas
+#   in equal times.
+
+# %%
+show(
+    draw.three_shapes(),
+    "tycho-shapes",
+    caption="Three orbits, with the eccentricity much exaggerated. The dots are equal steps of "
+    "time. Even so, the equant's dots lie very like those of the ellipse.",
+    alt="Three orbits round an off-centre Sun, cut into wedges of equal time. On the circle the "
+    "dots are evenly spaced; on the equant and the ellipse they spread out near the Sun.",
+)
+
+# %% [markdown]
+# Each idea is a few lines of code. It takes the *mean anomaly*, which is the time since perihelion
+# as a steadily growing angle, and returns a position $x + iy$. Here is the equant.
+
+# %%
+show_source(equant)
+
+# %% [markdown]
+# ## The eight minutes
+#
+# Kepler tried his ideas on the oppositions, because there the Earth's motion drops out. So shall
+# we. Errors are in minutes of arc (′), sixty to the degree. The full Moon is about 30′ across,
+# and Tycho was good to about 2′: a fingernail's width, seen from twenty metres.
+
+# %%
+orbits = {
+    name: fit_oppositions(mean_orbits(shape, oppositions).planet, oppositions)
+    for name, shape in SHAPES.items()
+}
+misses = {
+    name: misses_arcmin(orbit.position(oppositions.day), oppositions.longitude_rad)
+    for name, orbit in orbits.items()
+}
+worst = {name: np.abs(miss).max() for name, miss in misses.items()}
+
+# %%
+show(
+    draw.opposition_misses(oppositions, misses),
+    "tycho-oppositions",
+    caption="Kepler's eight minutes. The best equant misses the oppositions in a wave that goes "
+    "twice round the orbit, far outside Tycho's errors. The ellipse stays within them.",
+    alt="Three panels of misses against longitude. The circle's form a large wave, the equant's a "
+    "smaller one, and the ellipse's all lie in a narrow grey band about zero.",
+)
+
+# %%
+say(f"""
+The circle misses by up to {worst["circle"]:.0f}′, about the width of the Moon. The equant is far
+better, and any astronomer before Tycho would have called it perfect: Ptolemy's own observations
+were good to some 10′. But its worst miss is **{worst["equant"]:.1f}′**, and the misses are no
+random scatter. They rise and fall twice in each orbit.
+
+Kepler could have blamed the observer. He had worked with Tycho, and knew better. These eight
+minutes could not be ignored, he wrote, and they alone had opened the way to reforming all of
+astronomy. With just as many numbers to adjust, the ellipse's worst miss is {worst["ellipse"]:.1f}′.
+""")
+
+# %% [markdown]
+# ## Every sighting at once
+#
+# Twelve points are few, and Kepler prepared them himself. Tycho's raw sightings are a harder test.
+# Away from opposition the direction of Mars depends on its distance, and on where the Earth is. So
+# now we fit *two* orbits of the same kind, and predict the longitude
+#
+# $$
+# \lambda(t) = \arg\bigl[z_\text{Mars}(t) - z_\text{Earth}(t)\bigr],
+# $$
+# <!-- eq:sighting -->
+#
+# where $z = x + iy$. The Earth's orbit is our unit of length, which leaves nine numbers. The two
+# periods start from the count of laps. Both orbits start as plain circles about the Sun, the best
+# of a grid that tries every phase, and sizes for Mars from 1.1 to 10 au.
+#
+# **Some rows are wrong**, as in any notebook, and least squares would let one slip of the pen
+# outvote a hundred good nights. Deleting the rows that spoil our favourite would be worse. So our
+# rule is that *no row is deleted*. Each miss $d$ costs $\log(1 + d^2/w^2)$, which is like $d^2$
+# for small misses and hardly grows for wild ones. Each model sets its width $w$ from its own
+# median miss, and we compare models by their medians.
+
+# %%
+show_source(robust_fit)
+
+# %% [markdown]
+# A model has to predict as well as fit. By the end of 1595 the oppositions have gone once round the
+# zodiac, so we stop there, and keep the later seasons back.
+
+# %%
+cut_year = 1596
+early, late = sightings[sightings.year < cut_year], sightings[sightings.year >= cut_year]
+skies = {
+    name: fit_sightings(shape, early, oppositions[oppositions.year < cut_year])
+    for name, shape in SHAPES.items()
+}
+
+# %%
+parts = {f"{len(early)} fitted (′)": early, f"{len(late)} later (′)": late}
+medians = pd.DataFrame(
+    {
+        label: {name: np.median(np.abs(sky.misses(rows))).round(1) for name, sky in skies.items()}
+        for label, rows in parts.items()
+    }
+)
+table(medians.rename_axis("model"), "tycho-medians", caption="The median miss of each model.")
+
+# %%
+show(
+    draw.misses_by_year(skies, sightings, cut_year),
+    "tycho-years",
+    caption="The ellipse wins in every season but the first and the last. Faint dots are single "
+    "sightings; the lines join each season's median.",
+    alt="Misses on a logarithmic scale against year. The circle's line is highest, the equant's is "
+    "in the middle and the ellipse's is lowest. The years after 1595 are shaded.",
+)
+
+# %%
+fitted, later = medians.iloc[:, 0], medians.iloc[:, 1]
+untimed = sightings.set_index("season").hour.isna()
+say(f"""
+Each step gains a factor of {fitted["circle"] / fitted["equant"]:.0f} or so, and the ellipse reaches
+{fitted["ellipse"]}′, which is the limit of the naked eye. On the later sightings every model does
+worse, as one should expect, but the order stands: {later["ellipse"]}′ against the equant's
+{later["equant"]}′.
+
+In the first season and the last, the ellipse does no better than the equant. There
+{untimed.loc[[1580, 1600]].mean():.0%} of the sightings have no hour, against
+{untimed.drop([1580, 1600]).mean():.0%} in the rest, and Mars can move 1′ in an hour. Some of their
+dates are doubtful too, as we shall see.
+
+Now look for yourself. Slide through the seasons, point at a dot to see its page in Tycho's books,
+and click *circle* in the legend to hide it and magnify the other two.
+""")
+
+# %%
+show(
+    seasons.season_explorer(skies, sightings, first=1591),
+    "tycho-seasons",
+    still=seasons.season_still(skies, sightings, 1591),
+    caption="Circle, equant and ellipse against Tycho's sightings. All three go backwards "
+    "(above), but only the misses (below) can tell the equant from the ellipse.",
+    alt="The longitude of Mars rises, falls and rises again through one season, with a curve "
+    "for each model. Below, the circle's misses are large and the ellipse's near zero.",
+)
+
+# %% [markdown]
+# ## The orbit of Mars
+#
+# Having chosen the ellipse, we may use all twenty years to measure it. For an error bar we draw
+# nights at random from Tycho's own, with replacement, and refit, many times over: a *bootstrap*.
+
+# %%
+sky = fit_sightings(ellipse, sightings, oppositions)
+refits = bootstrap(sky, sightings, draws=300, seed=seed)
+
+
+def measured(sky):
+    earth, mars = sky
+    return [mars.eccentricity, mars.size_au, mars.period_d, earth.eccentricity]
+
+
+low, high = np.percentile([measured(refit) for refit in refits], [2.5, 97.5], axis=0)
+
+# %%
+true = [modern.MARS_ECCENTRICITY_1590, modern.MARS_SEMI_MAJOR_AXIS_AU]
+true += [modern.MARS_PERIOD_D, modern.EARTH_ECCENTRICITY_1590]
+names = ["Mars: eccentricity $e$", "Mars: size $a$ (au)", "Mars: period (d)", "Earth: eccentricity"]
+rows = [
+    [name, f"{ours:.{n}f}", f"{a:.{n}f} to {b:.{n}f}", f"{known:.{n}f}"]
+    for name, n, ours, a, b, known in zip(
+        names, (4, 4, 2, 4), measured(sky), low, high, true, strict=True
+    )
+]
+columns = ["quantity", "from Tycho", "95% interval", "modern, for 1590"]
+table(pd.DataFrame(rows, columns=columns), "tycho-orbit", caption="Two orbits from the naked eye.")
+
+# %%
+claim(
+    "tycho_eccentricity",
+    sky.planet.eccentricity,
+    title="Mars's eccentricity from Tycho's sightings",
+    unit="",
+    tolerance=0.001,
+    reference=modern.MARS_ECCENTRICITY_1590,
+    verdict="new here",
+)
+
+# %%
+flattening = 1 - np.sqrt(1 - sky.planet.eccentricity**2)
+wild = sightings[np.abs(sky.misses(sightings)) > 60]
+say(f"""
+This ellipse is only {flattening:.1%} narrower than it is long; drawn on a page, it would pass for a
+circle. And the Earth's eccentricity has come out too, though we never looked at the Sun.
+
+The fit also points to its bad rows. It misses {len(wild)} sightings by more than a degree, those
+dated {", ".join(wild.date_julian)}. They stayed in, and had almost no say. An exercise clears up
+two of them.
+
+Finally, put the Earth back at the centre, and see what those two plain ellipses make of Mars.
+""")
+
+# %%
+show(
+    draw.path_from_earth(sky, sightings),
+    "tycho-pretzel",
+    caption="Twenty years of Mars as seen from the Earth. Kepler drew this figure too, and likened "
+    "it to a Lenten pretzel. The line is our fit; each dot is a sighting, at the fitted distance.",
+    alt="On a dark ground a thin line winds round the Earth in ten inward loops of different "
+    "depths. Orange dots cluster at the tip of each loop, which is labelled with its year.",
+)
+
+# %% [markdown]
+# ## What was assumed, what was learned, what the data cannot tell
+#
+# **Assumed.** Both planets repeat fixed orbits about the Sun, in one plane; the real tilt, under
+# 2°, costs a minute or two. We ignored the air's refraction, and the pull of Jupiter. Above all,
+# *we* supplied the three shapes.
+#
+# **Learned.** With the same nine numbers to adjust, ellipses match Tycho to the limit of his
+# eyesight and predict later years best. Circles fail, and equants fail by just enough.
+#
+# **The data cannot tell** the size of anything in kilometres, since angles fix only ratios. Nor can
+# they tell whether the Earth goes round the Sun or the Sun round the Earth, carrying Mars with it,
+# as Tycho believed: [the predicted longitude](#eq-sighting) is the same. And they cannot rule out
+# a fourth shape that we did not think of.
+#
+# ## Exercises
+
+# %% [markdown] tags=["exercise"]
+# **The theory that almost won.** Kepler first let the circle's centre lie anywhere between the Sun
+# and the equant. Vary `share` and fit the oppositions. How small does the worst miss get? Then
+# compare that orbit's greatest distance from the Sun with the ellipse's.
+
+
+# %% tags=["solution"]
+def tried(share):
+    orbit = fit_oppositions(replace(mars_mean, shape=partial(equant, share=share)), oppositions)
+    miss = misses_arcmin(orbit.position(oppositions.day), oppositions.longitude_rad)
+    return np.abs(miss).max(), share, orbit.eccentricity
+
+
+miss, share, e = min(tried(share) for share in np.linspace(0.4, 0.8, 41))
+say(f"""
+With a share of {share:.2f} the worst miss is {miss:.1f}′, as good as the ellipse. But the Sun is
+then {2 * e * share:.3f} of the radius off centre, where the sightings demand
+{sky.planet.eccentricity:.3f}. This *vicarious hypothesis* gets the directions right and the
+distances wrong. Kepler saw that, went back to equal shares, and met the eight minutes.
+""")
+
+# %% [markdown] tags=["exercise"]
+# **Two calendars.** Two of the wild rows are from January 1600. Suppose that those two were written
+# with the Julian date after all. What happens to their misses?
+
+# %% tags=["solution"]
+suspects = wild[wild.season == 1600]
+before, after = sky.misses(suspects), sky.misses(suspects.assign(day=suspects.day + 10))
+say(f"""
+They shrink from {abs(before[0]):.0f}′ and {abs(before[1]):.0f}′ to {abs(after[0]):.0f}′ and
+{abs(after[1]):.0f}′, so the books evidently mix the two calendars. We left them alone, because
+mending a held-out row to suit a model would spoil the test.
+""")
+
+# %% [markdown] tags=["exercise"]
+# **An honest error bar.** Drawing nights at random supposes that their errors are independent. But
+# an instrument can be out of true for a whole winter. Draw whole seasons instead.
+
+# %% tags=["solution"]
+by_season = bootstrap(sky, sightings, draws=100, seed=seed, by="season")
+wide = np.percentile([refit.planet.eccentricity for refit in by_season], [2.5, 97.5])
+say(f"""
+The interval for $e$ becomes {wide[0]:.4f} to {wide[1]:.4f}, which is
+{np.ptp(wide) / (high[0] - low[0]):.1f} times as wide. There are only
+{sightings.season.nunique()} seasons, and a draw that lacks a few leaves part of the orbit unseen.
+""")
+
+# %% [markdown]
+# We handed the computer an ellipse and it approved. Kepler had to *think* of one, and
+# [the next chapter](ellipse.ipynb) asks whether a machine can do that too.
