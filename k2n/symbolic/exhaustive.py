@@ -7,7 +7,7 @@ import numpy as np
 
 from k2n.arrays import Array
 from k2n.symbolic.forms import Catalogue, Form
-from k2n.symbolic.problem import Findings, Problem
+from k2n.symbolic.problem import Findings, Found, Problem
 from k2n.symbolic.programs import CODES, run, write
 from k2n.symbolic.race import Field, Track, padded
 
@@ -15,6 +15,7 @@ FORMS_PER_SIZE = 500  # Forms with nonlinear constants; those without count a te
 STARTS_PER_SIZE, FEWEST_STARTS, MOST_STARTS = 6000, 9, 120
 HEAT_ROWS, SEMIFINAL_ROWS, FINAL_ROWS = 20, 64, 1000
 QUARTERFINALISTS, SEMIFINALISTS, FINALISTS = 260, 40, 5
+TRANSFORM_EFFORT = 0.3  # Most forms for 1/y and log y are also met as forms for y.
 EXACT = 1e-22  # A sum of squares, as a share of the target's, that leaves nothing to explain.
 GOLDEN = (5**0.5 - 1) / 2
 
@@ -28,18 +29,19 @@ def find(problem: Problem) -> Findings:
     table = np.vstack([np.ones(len(rows)), problem.columns[:, rows]])
     track = Track(table, problem.target[rows] * weights, weights)
 
+    effort = problem.effort * (TRANSFORM_EFFORT if problem.transformed else 1)
     catalogue = Catalogue(len(problem.columns), problem.grammar)
     random, shapes = np.random.default_rng(0), set[bytes]()
     finalists: list[tuple[Form, Field]] = []
     complete_to, deadline = 0, time.monotonic() + problem.time_limit_s
     with np.errstate(all="ignore"):
         for size in range(-1, problem.max_size - 1):
-            forms, complete = catalogue.grow(size, FORMS_PER_SIZE * problem.effort)
+            forms, complete = catalogue.grow(size, FORMS_PER_SIZE * effort)
             complete_to = size + 2 if complete and complete_to == size + 1 else complete_to
             forms = _distinct(forms, track.first(HEAT_ROWS), shapes)
             if not forms:
                 continue
-            ranked, leaders = _race(forms, track, random, problem.effort)
+            ranked, leaders = _race(forms, track, random, effort)
             catalogue.pools[size] = ranked
             finalists += leaders
             if any(field.error[0] < EXACT for _, field in leaders) or time.monotonic() > deadline:
@@ -149,7 +151,7 @@ def _race(
     return list(ranked.values()), [(forms[leaders.form[i]], leaders[i, None]) for i in chosen]
 
 
-def _final(finalists: list[tuple[Form, Field]], track: Track) -> Iterator[tuple[int, str]]:
+def _final(finalists: list[tuple[Form, Field]], track: Track) -> Iterator[Found]:
     """Fit the finalists on all rows, and write each out with its size."""
     if not finalists:
         return
@@ -162,10 +164,8 @@ def _final(finalists: list[tuple[Form, Field]], track: Track) -> Iterator[tuple[
     first, second, constants = run(field.steps, field.held, field.anchors, track.table)
     _, a, b = track.project(first, second)
     for index, (form, _) in enumerate(finalists):
-        if not np.isfinite(field.error[index] + a[index] + constants[index, :-1].sum()):
+        if not np.isfinite(field.error[index] + b[index] / a[index] + constants[index, :-1].sum()):
             continue
         one, other = write(field.steps[index], constants[index])
-        rest = f" + {float(b[index])!r}*{other}" if other else ""
-        yield form.size + 2, f"{float(a[index])!r}*{one}{rest}"
-        if form.bare and abs(abs(a[index]) - 1) < 0.01:
-            yield form.size, f"{round(a[index])}*{one}{rest}"
+        rest = f" + {float(b[index] / a[index])!r}*{other}" if other else ""
+        yield Found(form.size + 2, float(a[index]), one + rest, form.bare)

@@ -12,7 +12,7 @@ import sympy
 from k2n.arrays import Array
 from k2n.symbolic.grammar import text_formula, text_values
 
-NEAR_BEST = 10.0  # A formula is chosen only if no other is this many times more accurate.
+NEAR_BEST = 30.0  # A formula is chosen only if no other is this many times more accurate.
 ROUNDING = 1e-13  # Errors below this share of the target are all the same: nothing.
 RIVALS_PER_SIZE = 4
 
@@ -91,7 +91,7 @@ class Front:
 
     @property
     def chosen(self) -> Entry:
-        """The entry with the highest score, among those within ten times the smallest error."""
+        """The entry with the highest score, among those within 30 times the smallest error."""
         near = [e for e in self.entries if e.error <= NEAR_BEST * self.entries[-1].error]
         return max(near, key=lambda entry: entry.score)
 

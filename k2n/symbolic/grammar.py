@@ -81,4 +81,19 @@ def text_values(text: str, columns: Array) -> Array:
 
 def text_formula(text: str, names: Sequence[str]) -> sympy.Expr:
     """An engine's formula as SymPy, in plain symbols with the given names."""
-    return sympy.sympify(_run(text, sympy, [sympy.Symbol(name) for name in names]))
+    formula = sympy.sympify(_run(text, sympy, [sympy.Symbol(name) for name in names]))
+    if not formula.has(sympy.cos, sympy.sin):
+        return formula
+    tidy = formula.replace(lambda part: part.func in (sympy.cos, sympy.sin), _nearest_phase)
+    return tidy.replace(_is_negative_divisor, lambda part: -((-part.base) ** -1))
+
+
+def _nearest_phase(wave: sympy.Expr) -> sympy.Expr:
+    """The same wave, with its phase within a quarter turn of zero."""
+    phase, rest = wave.args[0].as_coeff_Add()
+    half_turns = round(float(phase) / np.pi)
+    return (-1) ** (half_turns % 2) * wave.func(rest + phase - half_turns * np.pi)
+
+
+def _is_negative_divisor(part: sympy.Expr) -> bool:
+    return part.is_Pow and part.exp == -1 and part.base.could_extract_minus_sign()

@@ -19,10 +19,24 @@ class Problem:
     seed: int
     time_limit_s: float
     effort: float
+    transformed: bool = False  # Whether the target is 1/y or log y.
+
+
+class Found(NamedTuple):
+    """The formula `factor * shape`, where `shape` is Python text in x0, x1, ...
+
+    It is `bare` if the factor and its multiplication make up two of its `size`, so that the
+    shape alone would be smaller: x + 2 is bare in 3 * (x + 2), but 1/x is not in 3/x.
+    """
+
+    size: int
+    factor: float
+    shape: str
+    bare: bool
 
 
 class Findings(NamedTuple):
-    """Formulas as (size, Python text in x0, x1, ...), and the size up to which all were tried."""
+    """An engine's formulas, and the size up to which it tried every form."""
 
-    formulas: list[tuple[int, str]]
+    formulas: list[Found]
     complete_to: int = 0

@@ -9,12 +9,11 @@ from k2n.arrays import Array, rms
 from k2n.errors import InputError
 from k2n.symbolic.front import Entry, Front
 from k2n.symbolic.grammar import Grammar, text_values
-from k2n.symbolic.problem import Problem
+from k2n.symbolic.problem import Found, Problem
 
 # Each engine is a module with `find(problem: Problem) -> Findings`.
 ENGINES = {"exhaustive": "k2n.symbolic.exhaustive", "pysr": "k2n.symbolic.pysr_engine"}
 LOSSES = ("absolute", "relative")
-TRANSFORM_EFFORT = 0.3  # A transform does part of the work, so less is left for the search.
 
 
 def search(
@@ -55,35 +54,40 @@ def search(
     find, names = import_module(ENGINES[engine]).find, tuple(inputs)
     versions = list(_versions(y, grammar))[: None if transforms else 1]
     found, complete_to = [], 0
-    for name, values, slope, template, cost in versions:
+    for name, values, slope, cost in versions:
         if cost >= max_size or not values.any():
             continue
-        share = effort * (TRANSFORM_EFFORT if cost else 1)
-        limit_s = time_limit_s / len(versions)
-        findings = find(
-            Problem(
-                columns, values, weights * slope, grammar, max_size - cost, seed, limit_s, share
-            )
-        )
+        limits = max_size - cost, seed, time_limit_s / len(versions), effort
+        findings = find(Problem(columns, values, weights * slope, grammar, *limits, name != "y"))
         complete_to = complete_to or findings.complete_to
-        for size, text in findings.formulas:
-            text = template.format(text)
+        for size, text in _undone(name, findings.formulas, y[0] < 0):
             with np.errstate(all="ignore"):
                 error = float(rms(weights * (text_values(text, columns) - y)))
-            if np.isfinite(error):
+            if np.isfinite(error) and size + cost <= max_size:
                 found.append(Entry(size + cost, error, text, names, transform=name))
     mean = float(np.average(y, weights=(weights / weights.max()) ** 2))
     found.append(Entry(1, float(rms(weights * (mean - y))), repr(mean), names))
     return Front.of(found, float(rms(weights * y)), engine, loss, complete_to)
 
 
-def _versions(y: Array, grammar: Grammar) -> Iterator[tuple[str, Array, Array, str, int]]:
-    """Each target to search: name, values, |dy/d(values)|, the way back to y, and its size."""
-    yield "y", y, np.ones_like(y), "{}", 0
+def _versions(y: Array, grammar: Grammar) -> Iterator[tuple[str, Array, Array, int]]:
+    """Each target to search: name, values, |dy/d(values)|, and the size of the way back to y."""
+    yield "y", y, np.ones_like(y), 0
     if np.all(y > 0) or np.all(y < 0):
-        sign = "-" if y[0] < 0 else ""
-        yield "1/y", 1 / y, y**2, "1/({})", 1 + grammar.division
-        yield "log y", np.log(np.abs(y)), np.abs(y), sign + "exp({})", grammar.function
+        yield "1/y", 1 / y, y**2, 1 + grammar.division
+        yield "log y", np.log(np.abs(y)), np.abs(y), grammar.function
+
+
+def _undone(transform: str, formulas: list[Found], is_negative: bool) -> Iterator[tuple[int, str]]:
+    """Formulas for y from those for its transform, with their sizes before the way back."""
+    way_back = {"y": "{}", "1/y": "1/({})", "log y": "-exp({})" if is_negative else "exp({})"}
+    for size, factor, shape, bare in formulas:
+        if bare and transform == "1/y":
+            yield size - 2, f"{1 / factor!r}/({shape})"
+            continue
+        yield size, way_back[transform].format(f"{factor!r}*({shape})")
+        if bare and abs(abs(factor) - 1) < 0.01:  # It may need no factor at all.
+            yield size - 2, way_back[transform].format(f"{round(factor)}*({shape})")
 
 
 def loss_weights(columns: Array, target: Array, loss: str) -> Array:

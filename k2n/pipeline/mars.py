@@ -1,0 +1,141 @@
+"""Kepler's first two laws from his 28 positions of Mars, by the steps of Li et al. (2021)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+
+from k2n.arrays import Array
+from k2n.data import kepler_mars
+from k2n.kepler.augment import (
+    angular_speed,
+    best_period,
+    draw_phases,
+    fold,
+    one_turn,
+    powers,
+    sample,
+)
+from k2n.kepler.ellipse import Ellipse, read_ellipse
+from k2n.kepler.network import Network, Split, train
+from k2n.pipeline.cache import cached
+from k2n.symbolic import Front, search
+
+OPERATORS = "+,*,/,cos"  # The paper's, with its costs.
+
+
+@dataclass(frozen=True)
+class FirstLaw:
+    """The front of formulas for the distance in terms of `theta`, and the chosen one's ellipse."""
+
+    front: Front
+    ellipse: Ellipse
+
+    @property
+    def formula(self) -> sympy.Expr:
+        """The chosen formula, in au."""
+        return self.front.chosen.formula
+
+    @property
+    def semi_latus_rectum_au(self) -> float:
+        """ℓ, the distance a quarter of a turn from perihelion."""
+        return self.ellipse.semi_latus_rectum_au
+
+    @property
+    def eccentricity(self) -> float:
+        """e, which is zero for a circle."""
+        return self.ellipse.eccentricity
+
+    @property
+    def perihelion_longitude_deg(self) -> float:
+        """Where Mars is nearest the Sun, between -180° and 180°."""
+        return self.ellipse.perihelion_longitude_deg
+
+
+@dataclass(frozen=True)
+class AreaLaw:
+    """The front of formulas for ω² in terms of `r`, `r2` and `r3`, and r²ω by the chosen one."""
+
+    front: Front
+    area_constant_au2_d: float
+
+
+def distance_rows(seed: int = 0) -> Split:
+    """Distance in au against longitude in radians: 25 rows to train on and 3 to validate."""
+    mars = kepler_mars.load()
+    longitude_rad = one_turn(mars.longitude_rad.to_numpy())
+    return Split.of(longitude_rad, mars.distance_au.to_numpy(), seed=seed)
+
+
+def period_d() -> float:
+    """The period of Mars, sharpened from the paper's 687 days by the 28 rows themselves."""
+    mars = kepler_mars.load()
+    return best_period(mars.day.to_numpy(), mars.longitude_rad.to_numpy())
+
+
+def longitude_rows(seed: int = 0) -> Split:
+    """Longitude in radians against folded time: 25 rows to train on and 3 to validate."""
+    mars = kepler_mars.load()
+    phase = fold(mars.day.to_numpy(), period_d())
+    return Split.of(phase, one_turn(mars.longitude_rad.to_numpy()), seed=seed)
+
+
+def trained(rows: Split, seed: int = 0) -> Network:
+    """A network that has learned the training rows."""
+    return train(Network(*rows.training, seed), *rows.training)
+
+
+@cached
+def search_distance(
+    longitude_rad: Array,
+    distance_au: Array,
+    engine: str = "exhaustive",
+    seed: int = 0,
+    transforms: bool = True,
+) -> Front:
+    """Search for r as a formula in θ."""
+    return search(
+        {"theta": longitude_rad},
+        distance_au,
+        operators=OPERATORS,
+        costs="li",
+        max_size=16,
+        engine=engine,
+        seed=seed,
+        transforms=transforms,
+    )
+
+
+@cached
+def search_speed(
+    distance_au: Array, omega: Array, engine: str = "exhaustive", seed: int = 0
+) -> Front:
+    """Search for ω² as a formula in r, r² and r³."""
+    return search(
+        powers(distance_au),
+        omega**2,
+        operators=OPERATORS,
+        costs="li",
+        max_size=10,
+        engine=engine,
+        seed=seed,
+    )
+
+
+@cached
+def first_law(seed: int = 0, engine: str = "exhaustive") -> FirstLaw:
+    """Network, 1,000 samples, search: the shape of the orbit."""
+    rows = distance_rows(seed)
+    theta, distance_au = sample(trained(rows, seed), rows.x, seed=seed)
+    front = search_distance(theta, distance_au, engine, seed)
+    return FirstLaw(front, read_ellipse(theta, front.chosen.predict({"theta": theta})))
+
+
+@cached
+def area_law(seed: int = 0, engine: str = "exhaustive") -> AreaLaw:
+    """Network, angular speed at 28 times, search: how fast Mars goes round."""
+    longitude, phase = trained(longitude_rows(seed), seed), draw_phases(seed=seed)
+    distance_au = first_law(seed, engine).ellipse.distance_au(longitude(phase))
+    front = search_speed(distance_au, angular_speed(longitude, phase, period_d()), engine, seed)
+    omega = np.sqrt(front.chosen.predict(powers(distance_au)))
+    return AreaLaw(front, float(np.mean(distance_au**2 * omega)))
