@@ -57,9 +57,7 @@ def show(
     note |= {"kind": "figure", "alt": " ".join(alt.split())}
     png = io.BytesIO()
     picture.savefig(png, format="png", dpi=2 * PIXELS_PER_INCH, facecolor="white")
-    note["night"] = [
-        axes.get_position().extents.tolist() for axes in picture.axes if _is_dark(axes)
-    ]
+    note["night"] = [list(axes.get_position().extents) for axes in picture.axes if _is_dark(axes)]
     bundle = {"text/plain": f"[{note['alt']}]"}
     bundle["image/png"] = base64.b64encode(png.getvalue()).decode()
     if interactive:
