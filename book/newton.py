@@ -113,7 +113,7 @@ rows = [
         "centre": centre.capitalize(),
         "$P$ (days)": f"${latex(fronts[centre].chosen.formula, 4)}$",
         "$a$ in": family.unit.iloc[0],
-        "slope of the data": "{:.3f} ± {:.3f}".format(*power_law(family.distance, family.period_d)),
+        "slope of the data": "{:.4f} ± {:.4f}".format(*power_law(family.distance, family.period_d)),
     }
     for centre, family in families.items()
 ]
@@ -161,6 +161,13 @@ found = {
     h: area_law.area_constant_au2_d,
     c: LI_R3_OMEGA2_AU3_D2,
 }
+
+# %%
+say(rf"""
+The `{first_law.front.engine}` engine gave us $r = {latex(first_law.formula)}$, which is the ellipse
+$r = {sympy.latex(orbit)}$ with $\ell = {found[ell]:.4f}$ au and $e = {found[e]:.4f}$. We keep the
+letters for now, so as to see what cancels.
+""")
 
 # %% [markdown]
 # ### The short cut
@@ -341,8 +348,8 @@ moons = families["jupiter"]
 gm_jupiter = np.mean(4 * np.pi**2 * (radius_au * moons.distance) ** 3 / moons.period_d**2)
 say(f"""
 The Sun weighs about {round(gm / gm_jupiter, -1):.0f} Jupiters; the modern figure is
-{1 / MASS_RATIOS["jupiter"]:.0f}. The radius enters cubed, so one second of arc moves the answer by
-{1 - (19 / 20) ** 3:.0%}.
+{1 / MASS_RATIOS["jupiter"]:.0f}. Distances enter cubed, so the whole gap is an error of only
+{1 - (gm_jupiter / gm / MASS_RATIOS["jupiter"]) ** (1 / 3):.0%} in the sizes of the moons' orbits.
 """)
 
 # %% [markdown] tags=["exercise"]
@@ -352,7 +359,7 @@ The Sun weighs about {round(gm / gm_jupiter, -1):.0f} Jupiters; the modern figur
 # %% tags=["solution"]
 others = {
     "centred ellipse": ell / sympy.sqrt(1 - e**2 * sympy.cos(THETA) ** 2),
-    "spiral": ell * sympy.exp(e * THETA),
+    "spiral": ell * sympy.exp(THETA / 10),
     "circle through the Sun": ell * sympy.cos(THETA),
 }
 laws = [

@@ -37,7 +37,11 @@ from k2n.reference import history as modern
 # ## What Tycho saw
 #
 # A sighting is a date and a direction. The *longitude* is the angle along the Sun's yearly path
-# through the zodiac, and the *latitude* is the small angle above or below it. Ours come from
+# through the zodiac, and the *latitude* is the small angle above or below it.
+#
+# [Li et al. (2021)](references.ipynb#li2021), whose steps the next chapters follow, start from 28
+# positions that Kepler *computed* with his theory in hand, so finding an ellipse in them is partly
+# circular. We start one step earlier, with what was seen. Our sightings come from
 # Tycho's observing books, as printed by [Dreyer](references.ipynb#dreyer1913) and transcribed by
 # Scott Weisman's [Tychonides project](references.ipynb#tychonides).
 

@@ -75,6 +75,9 @@ def season_still(skies: Mapping[str, Sky], sightings: pd.DataFrame, season: int)
     above.plot(days, seen_deg, "o", color=INK, ms=4, label="Tycho")
     figure.legend(loc="outside upper center", ncols=len(skies) + 1)
     above.set(ylabel="longitude (°)", title=f"Season of {season}")
+    below.set_yscale("symlog", linthresh=10)  # Or the circle would flatten the other two.
+    below.yaxis.set_major_formatter("{x:g}")
+    below.margins(y=0.1)
     below.set(xlabel=TIME_LABEL, ylabel=MISS_LABEL)
     return figure
 
