@@ -16,6 +16,8 @@ from k2n.progress import track
 
 WEIGHT_DECAY = 0.02
 MASS_FREEDOM = 10.0
+HOME_SCALE = 0.5
+PATIENCE = 10
 
 
 class Loss(NamedTuple):
@@ -41,6 +43,12 @@ class Learner:
 
     def __init__(self, edge: EdgeNetwork, log_masses: Tensor) -> None:
         self.edge, self.log_masses = edge, log_masses
+        # Weights decay toward small values, not zero: a network of zeros can never learn again.
+        self._home = HOME_SCALE * self._point()
+
+    def _point(self) -> Tensor:
+        weights = nn.utils.parameters_to_vector(self.edge.parameters())
+        return torch.cat([self.log_masses, weights.detach()])
 
     def edges(self, own: Tensor, other: Tensor, log_r: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The network's s and g and the log of the own mass, all ready for `jacobian`."""
@@ -81,11 +89,13 @@ class Learner:
         steps: int,
         hold_masses: Array | bool = False,
         hold_weights: bool = False,
+        enough: float = 0.0,
     ) -> None:
-        """Take up to `steps` steps, leaving the masses and weights that are held as they are."""
-        bodies = len(self.log_masses)
-        weights = nn.utils.parameters_to_vector(self.edge.parameters()).detach()
-        point = torch.cat([self.log_masses, weights])
+        """Take up to `steps` steps, leaving the masses and weights that are held as they are.
+
+        Stop early once ten steps together gain less than `enough`.
+        """
+        bodies, point = len(self.log_masses), self._point()
         is_weight = (torch.arange(len(point)) >= bodies).double()
         decay, stiffness = WEIGHT_DECAY * is_weight, is_weight + (1 - is_weight) / MASS_FREEDOM
         is_held = torch.full(point.shape, hold_weights)
@@ -96,14 +106,17 @@ class Learner:
             self.log_masses = trial[:bodies]
             nn.utils.vector_to_parameters(trial[bodies:], self.edge.parameters())
             found = loss(with_jacobian)
-            return found._replace(value=found.value + float(decay @ trial**2))
+            return found._replace(value=found.value + float(decay @ (trial - self._home) ** 2))
 
-        damping = 100.0
+        damping, history = 100.0, []
         for _ in track(range(steps), "Training the network"):
             value, residuals, jacobian = loss_at(point, with_jacobian=True)
             assert jacobian is not None
+            history.append(value)
+            if len(history) > PATIENCE and history[-1 - PATIENCE] - value < enough:
+                break
             normal = (jacobian.T @ jacobian)[free][:, free]
-            slope = (jacobian.T @ residuals + decay * point)[free]
+            slope = (jacobian.T @ residuals + decay * (point - self._home))[free]
             while damping < 1e14:
                 diagonal = (decay + damping * stiffness)[free]
                 factor, _ = torch.linalg.cholesky_ex(normal + diagonal.diag())

@@ -13,11 +13,12 @@ from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from k2n.arrays import Array, body_rms
 from k2n.data.trajectories import Trajectories
-from k2n.nbody.curves import Curves
+from k2n.nbody.curves import MAX_TERMS, QUANTILES, Curves
 from k2n.nbody.weighing import BLOCKS, jackknife_error
 from k2n.progress import track
 
 MEASURED_BELOW = 0.05
+FALLBACK_TERMS = (MAX_TERMS, 8, 6, 5, 4, 3, 2)
 RIDGE = 1e-13
 MAX_EQUATIONS = 2500
 
@@ -98,18 +99,13 @@ def measure_pulls(data: Trajectories, seed: int = 0) -> Pulls:
         design, target = curves.design(data, body), data.accelerations[:, body]
         weights = snapshot_weights(target)
         weights /= np.linalg.norm(weights * target)
-        factor, coefficients, variants = _regress(design * weights[..., None], target * weights)
+        regression = _Regression(design * weights[..., None], target * weights)
+        factor, coefficients = regression.fit(np.arange(design.shape[-1]))
         residuals[:, body] = target - design @ coefficients
         unexplained[body] = np.linalg.norm(residuals[:, body] * weights)
 
-        reader = _reader(curves, body)
-        spread = solve_triangular(factor, reader.T, trans="T", check_finite=False)
-        scatter = max(unexplained[body], 1e-9) / np.sqrt(max(target.size - len(factor), 1))
-        errors = np.maximum(
-            scatter * np.linalg.norm(spread, axis=0), jackknife_error(variants @ reader.T)
-        )
-        values[:, body] = (reader @ coefficients).reshape(len(values), -1)
-        sigmas[:, body] = errors.reshape(len(values), -1)
+        typical = np.median(np.linalg.norm(target, axis=1))
+        values[:, body], sigmas[:, body] = _read(regression, curves, body, typical)
         sigmas[:, body, body] = np.inf
 
         rows = _at_most(MAX_EQUATIONS // len(moving), factor, rng)
@@ -125,19 +121,46 @@ def factorise(gram: Array) -> Array:
     return cholesky(gram + ridge * np.eye(len(gram)), check_finite=False)
 
 
-def _regress(design: Array, target: Array) -> tuple[Array, Array, Array]:
-    """The normal matrix's triangle, the coefficients, and those without each block of time."""
-    rows = np.concatenate([design, target[..., None]], axis=-1)
-    blocks = [block.reshape(-1, rows.shape[-1]) for block in np.array_split(rows, BLOCKS)]
-    grams = [block.T @ block for block in blocks]
-    whole = np.sum(grams, axis=0)
+class _Regression:
+    """One body's normal equations, by blocks of time, for a target of unit length."""
 
-    def fit(gram: Array) -> tuple[Array, Array]:
-        factor = factorise(gram[:-1, :-1])
-        return factor, cho_solve((factor, False), gram[:-1, -1], check_finite=False)
+    def __init__(self, design: Array, target: Array) -> None:
+        self.rows = np.concatenate([design, target[..., None]], axis=-1).reshape(target.size, -1)
+        self.grams = [block.T @ block for block in np.array_split(self.rows, BLOCKS)]
 
-    others = (sum(grams[:k] + grams[k + 1 :]) for k in range(BLOCKS))
-    return *fit(whole), np.array([fit(gram)[1] for gram in others])
+    def fit(self, terms: Array, without: int | None = None) -> tuple[Array, Array]:
+        """The normal matrix's triangle and the coefficients, perhaps `without` one block."""
+        gram = np.sum([g for block, g in enumerate(self.grams) if block != without], axis=0)
+        factor = factorise(gram[np.ix_(terms, terms)])
+        return factor, cho_solve((factor, False), gram[terms, -1], check_finite=False)
+
+    def read(self, terms: Array, reader: Array) -> tuple[Array, Array]:
+        """`reader @ coefficients`, and the larger of its formal and its jackknife error."""
+        factor, coefficients = self.fit(terms)
+        misses = self.rows[:, terms] @ coefficients - self.rows[:, -1]
+        scatter = max(np.linalg.norm(misses), 1e-9) / np.sqrt(max(len(misses) - len(terms), 1))
+        spread = solve_triangular(factor, reader.T, trans="T", check_finite=False)
+        variants = np.array([reader @ self.fit(terms, block)[1] for block in range(BLOCKS)])
+        errors = np.maximum(scatter * np.linalg.norm(spread, axis=0), jackknife_error(variants))
+        return reader @ coefficients, errors
+
+
+def _read(regression: _Regression, curves: Curves, body: int, typical: float) -> Array:
+    """A body's readings and their errors, (2, readings, partners).
+
+    On a short or noisy track one free curve can stand in for another, and none is measured.
+    Stiffer curves are then tried, until the measured pulls account for much of the motion.
+    """
+    degrees, reader = np.nonzero(curves.used(body))[1], _reader(curves, body)
+    attempts = []
+    for most in sorted({min(most, degrees.max() + 1) for most in FALLBACK_TERMS}, reverse=True):
+        terms = np.flatnonzero(degrees < most)
+        found = np.reshape(regression.read(terms, reader[:, terms]), (2, len(QUANTILES), -1))
+        clear = np.where(found[1] < MEASURED_BELOW * np.abs(found[0]), found[0], 0.0)
+        attempts.append((np.median(np.linalg.norm(clear, axis=1)), np.count_nonzero(clear), found))
+        if attempts[-1][0] > typical / 3:
+            break
+    return max(attempts, key=lambda attempt: attempt[:2])[2]
 
 
 def _reader(curves: Curves, body: int) -> Array:

@@ -55,7 +55,8 @@ def weigh_by_reaction(pulls: Pulls, seed: int = 0) -> Weights:
     is_silent = ~pulls.is_measured.any(axis=(0, 1))
     is_isolated = is_silent & ~pulls.is_measured.any(axis=(0, 2))
     if not is_isolated.all():
-        log_masses[is_isolated] = log_masses[~is_isolated].min() - 3
+        known, is_unseen = log_masses[~is_isolated], np.isnan(pulls.unexplained[is_isolated])
+        log_masses[is_isolated] = np.where(is_unseen, known.min() - 3, np.median(known))
     is_weighed = groups == np.bincount(groups).argmax()
     is_weighed &= is_weighed.sum() > 1
     return Weights(np.exp(log_masses - log_masses.max()), is_weighed, is_silent)

@@ -118,7 +118,13 @@ class _Problem:
 
     def law(self, constants: Array) -> sympy.Expr:
         numbers = map(sympy.Float, constants)
-        return self.template.xreplace(dict(zip(self.symbols, numbers, strict=True)))
+        law = self.template.xreplace(dict(zip(self.symbols, numbers, strict=True)))
+        scale, factors = law.as_coeff_mul(rational=False)
+        for total in factors:  # A sum with a constant on every term needs none in front.
+            if total.is_Add and all(term.as_coeff_Mul()[0].is_Float for term in total.args):
+                others = (factor for factor in factors if factor is not total)
+                return sympy.Mul(*others, sympy.Add(*(scale * term for term in total.args)))
+        return law
 
     def residuals(self, constants: Array, masses: Array) -> Array:
         with np.errstate(all="ignore"):

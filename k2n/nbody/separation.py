@@ -21,6 +21,7 @@ from k2n.nbody.messages import Messages
 MAX_SIZE = 7
 CURVE_DEGREE = 8
 SEPARABLE_BELOW = 0.1
+SAME_WITHIN = 0.02
 
 
 class Factor(NamedTuple):
@@ -52,7 +53,7 @@ def symmetric_factors() -> tuple[Factor, ...]:
     return tuple(found.values())
 
 
-def separate(messages: Messages) -> list[Factor]:
+def separate(messages: Messages, count: int = 2) -> list[Factor]:
     """Factors that leave one curve, best first; each is also tried to its best power."""
     factors = []
     for formula, size, _ in symmetric_factors():
@@ -65,7 +66,14 @@ def separate(messages: Messages) -> list[Factor]:
             factors.append(Factor(formula ** sympy.Float(best.x), size + 2, best.fun))
     # Below the network's own accuracy, the shorter formula is the better one.
     factors.sort(key=lambda factor: np.log(factor.scatter + 2e-3) + 0.2 * factor.size)
-    return [factor for factor in factors if factor.scatter < SEPARABLE_BELOW]
+    distinct: list[Factor] = []
+    for factor in (factor for factor in factors if factor.scatter < SEPARABLE_BELOW):
+        ratios = (messages.values(factor.formula / other.formula) for other in distinct)
+        if all(np.std(np.log(ratio)) > SAME_WITHIN for ratio in ratios):
+            distinct.append(factor)
+        if len(distinct) == count:
+            break
+    return distinct
 
 
 def _scatter(messages: Messages, factor: Array) -> float:

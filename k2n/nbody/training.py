@@ -68,7 +68,7 @@ def warm_start(pulls: Pulls, weights: Weights, seed: int = 0, steps: int = 15) -
     return _finished(learner)
 
 
-def train(pulls: Pulls, start: NetworkForce, seed: int = 0, steps: int = 25) -> NetworkForce:
+def train(pulls: Pulls, start: NetworkForce, seed: int = 0, steps: int = 200) -> NetworkForce:
     """Train network and masses together on every trusted body's acceleration."""
     readings = Readings.of(pulls, pulls.is_measured, seed)
     learner = Learner(copy.deepcopy(start.edge), torch.tensor(np.log(start.masses)))
@@ -80,7 +80,8 @@ def train(pulls: Pulls, start: NetworkForce, seed: int = 0, steps: int = 25) -> 
         miss = (s * (g - log_mass).exp() - readings.pull) / (readings.size * readings.error)
         return total(learner.robust(miss, with_jacobian), motion(with_jacobian))
 
-    learner.minimise(loss, steps)
+    # Done when the typical body's error falls by less than a tenth in ten steps.
+    learner.minimise(loss, steps, enough=0.2 * BODY_WEIGHT * len(pulls.equations))
     return _finished(learner)
 
 

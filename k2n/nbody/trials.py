@@ -70,8 +70,8 @@ class Examiner:
         return sorted((trial for trial in trials if trial), key=lambda trial: trial.price)
 
     def tidy(self, trial: Trial) -> Trial:
-        """Round each exponent to the nearest half, if the data cannot tell the difference."""
-        best, tried = trial, 0
+        """Drop terms and round exponents to halves, wherever the data see no difference."""
+        best, tried = self._without_idle_terms(trial), 0
         while len(exponents := _fitted_exponents(best.fit.law)) > tried:
             nearest = sympy.Rational(round(2 * exponents[tried]), 2)
             law = best.fit.law.xreplace({exponents[tried]: nearest})
@@ -102,6 +102,18 @@ class Examiner:
                 size = trial.size - own.size + other.size
                 trials.append(self.examine(Candidate(law, size), masses))
         return [trial for trial in trials if trial]
+
+    def _without_idle_terms(self, trial: Trial) -> Trial:
+        law, masses = trial.fit.law, trial.fit.masses
+        for total in sorted(law.atoms(sympy.Add), key=str):
+            for term in total.args if total.has(R) else ():
+                shorter = law.xreplace({total: total - term})
+                if shorter.has(sympy.I, sympy.zoo, sympy.nan):
+                    continue
+                if self._excess(FormulaForce(shorter, masses)) < AS_GOOD * trial.excess:
+                    pruned = self.examine(Candidate(shorter, trial.size), masses)
+                    return replace(pruned, candidate=trial.candidate) if pruned else trial
+        return trial
 
     def _excess(self, model: FormulaForce) -> float:
         data = anchored(self.marking, model, self.anchor)

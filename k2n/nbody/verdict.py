@@ -30,6 +30,13 @@ def is_misfit(errors: Array | float, noise: Array | float) -> Array:
     return np.asarray(errors > np.clip(WELL_ABOVE * noise, MISFIT_LIMIT, HOPELESS))
 
 
+def law_holds(fit: Refit, holdout_errors: Array, data: Trajectories) -> bool:
+    """Whether the typical body follows the law, in training and on the hold-out."""
+    before, after = (np.nanmedian(relative_noise(part)) for part in data.split())
+    limit = max(MISFIT_LIMIT, WELL_ABOVE * after)  # Bodies that part may end up lost in noise.
+    return not is_misfit(np.nanmedian(fit.errors), before) and np.nanmedian(holdout_errors) <= limit
+
+
 def unexplained_bodies(fit: Refit, data: Trajectories) -> Array:
     """Bodies whose motion a law misses, though it holds for most."""
     stands_out = fit.errors > 10 * np.nanmedian(fit.errors)

@@ -85,7 +85,7 @@ def _weighted_fit(triangles: Array, scale: Array, lower: Array | None) -> tuple[
     rows = np.linalg.qr(_weighted_rows(triangles, scale), mode="r")
     rows = np.pad(rows, ((0, rows.shape[1] - len(rows)), (0, 0)))
     norms = np.linalg.norm(rows[:, :-1], axis=0)
-    norms[norms == 0] = SINGULAR
+    norms = np.maximum(norms, 1e-60)  # An unknown may have no effect at all.
     matrix, target = rows[:, :-1] / norms, rows[:, -1]
     _, singular, axes = np.linalg.svd(matrix, full_matrices=False)
     inverse = (axes.T / (singular**2 + SINGULAR**2)) @ axes / np.outer(norms, norms)

@@ -92,7 +92,7 @@ def find_law(
     trials = examiner.compare(shortlist(front, messages), messages.masses)
 
     # Only if something is left to explain: longer formulas, for messages that separate.
-    for factor in separate(messages)[:2]:
+    for factor in separate(messages):
         if trials and trials[0].excess < max(NOTHING_LEFT, examiner.resolution):
             break
         radial = search_radially(messages, factor, engine, seed)

@@ -28,7 +28,7 @@ class Marks(NamedTuple):
 def mark(world: World, found: Discovery) -> Marks:
     """Recovered means held-out accelerations and every mass within 1%, all determined.
 
-    Wrong means a reported force 2% off the true one, or a "determined" mass 10% off.
+    Wrong means that a determined mass is 10% off, or that its pull on the others is 2% off.
     """
     if found.law is None or found.refit is None or found.found is None:
         return Marks("no law")
@@ -44,11 +44,12 @@ def mark(world: World, found: Discovery) -> Marks:
         / model.masses[rows.first]
         for model in (found.refit.model, truth)
     )
-    force_error = float(rms((ours - true) / local_sizes(true, np.ones(len(true), dtype=bool))))
+    is_determined = np.array([record["determined"] for record in found.mass_records.values()])
+    misses = (ours - true) / local_sizes(true, np.ones(len(true), dtype=bool))
+    force_error = float(rms(misses * is_determined[rows.second]))
 
     ratios = truth.masses / truth.masses[found.refit.masses.argmax()]
     mass_errors = np.abs(found.refit.masses / ratios - 1)
-    is_determined = np.array([record["determined"] for record in found.mass_records.values()])
     if force_error > WRONG_FORCE or np.any(mass_errors[is_determined] > WRONG_MASS):
         outcome = "wrong"
     elif max(acceleration_error, mass_errors.max()) < TOLERANCE and is_determined.all():

@@ -113,9 +113,11 @@ class Discovery:
         shares = verdict.relative_noise(self.data)
         return float(np.median(shares[np.isfinite(shares)])) if np.isfinite(shares).any() else 0.0
 
-    @property
+    @cached_property
     def law_holds(self) -> bool:
-        return not verdict.is_misfit(self.median_error, self.noise)
+        if self.refit is None or not np.isfinite(self.median_error):
+            return False
+        return bool(verdict.law_holds(self.refit, self.body_errors["law"], self.data))
 
     @cached_property
     def open_parts(self) -> list[str]:
