@@ -1,5 +1,7 @@
 """Three years of the solar system: our rollout against REBOUND's IAS15, both within a kilometre."""
 
+import warnings
+
 import numpy as np
 import rebound
 
@@ -9,7 +11,7 @@ from k2n.data import bundled
 from k2n.nbody.corrections import inverse_square
 from k2n.nbody.forces import M1, M2, FormulaForce, PairForce, R
 from k2n.nbody.rollout import TOLERANCE, rollout
-from k2n.pipeline.discovery import discover_cached
+from k2n.pipeline.discovery import learn_cached
 from k2n.reference.solar_system import GM_KM3_S2
 
 ALLOWED_KM = 1.0
@@ -30,7 +32,8 @@ def run() -> list[Row]:
             simulation.add(
                 m=mass, **dict(zip(("x", "y", "z", "vx", "vy", "vz"), state, strict=True))
             )
-        simulation.integrate(np.ptp(ends.times))
+        with warnings.catch_warnings(action="ignore"):  # It objects to the loosest settings.
+            simulation.integrate(np.ptp(ends.times))
         return np.array([body.xyz for body in simulation.particles])
 
     converged = ias15(CONVERGED_EPSILON)
@@ -51,7 +54,7 @@ def run() -> list[Row]:
     return [
         row("inverse square", inverse_square(gm), 2, converged),
         row("formula with free exponents", free, 2),
-        row("network", discover_cached().network, 1),
+        row("network", learn_cached().network, 1),
     ]
 
 

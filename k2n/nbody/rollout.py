@@ -96,7 +96,9 @@ def _starting_state(start: Array, end: float, quickest: float, tolerance: float)
     clock["order"], clock["written"], clock["tolerance"] = 1, 1, tolerance
     clock["step"] = np.copysign(1e-7 * quickest, end)
     clock["longest"] = max(quickest, abs(end) / 1000) / 4
-    clock["shortest"] = quickest / 100
+    # An absurd force must not set the pace: beyond a million steps, only the velocities may.
+    coasting = _scales(start * [[[1]], [[1]], [[0]]], abs(end))[1]
+    clock["shortest"] = max(quickest / 100, min(coasting / 100, abs(end) / 1e6))
     clock["spare_steps"] = SPARE_PAIR_EVALUATIONS / (bodies**2 / 2 + 100)
     differences = np.zeros((kernel.ORDER + 1, len(x)))
     differences[0] = a

@@ -127,9 +127,10 @@ def test_a_plunge_stays_finite_and_warns(law):
     assert np.isfinite(path).all()
 
 
-def test_a_runaway_stays_finite():
+@pytest.mark.parametrize("law", [-sympy.exp(R), 1e20 * R])
+def test_an_absurd_force_ends_and_stays_finite(law):
     with warnings.catch_warnings(action="ignore", category=UnresolvedEncounter):
-        model = FormulaForce(-sympy.exp(R), np.ones(2))
+        model = FormulaForce(law, np.ones(2))
         assert np.isfinite(rollout(model, *from_apocentre(0), [0, 100])).all()
 
 
