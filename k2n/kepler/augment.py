@@ -19,7 +19,7 @@ def one_turn(longitude_rad: Array) -> Array:
 
 
 def best_period(day: Array, longitude_rad: Array, guess_d: float = FOLD_D) -> float:
-    """The period within a day of `guess_d` on which the longitudes fold into the smoothest curve."""
+    """The period within a day of `guess_d` on which the longitudes fold most smoothly."""
 
     def roughness(period_d: float) -> float:
         steady = 2 * np.pi * (day - day[0]) / period_d

@@ -36,7 +36,7 @@ def read_ellipse(longitude_rad: Array, distance_au: Array) -> Ellipse:
 
 
 class PowerLaw(NamedTuple):
-    """y = factor · x^exponent. `misfit` is the RMS share by which the values read depart from it."""
+    """y = factor · x^exponent. `misfit` is the RMS share by which the values depart from it."""
 
     factor: float
     exponent: float

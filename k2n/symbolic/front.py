@@ -5,12 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import log
+from typing import TYPE_CHECKING
 
 import numpy as np
 import sympy
 
 from k2n.arrays import Array
 from k2n.symbolic.grammar import text_formula, text_values
+
+if TYPE_CHECKING:
+    import pandas
 
 NEAR_BEST = 30.0  # A formula is chosen only if no other is this many times more accurate.
 ROUNDING = 1e-13  # Errors below this share of the target are all the same: nothing.
@@ -60,6 +64,7 @@ class Front:
 
     `entries` run from small to large and `rivals` are the runners-up of each size. Every form
     up to size `complete_to` was tried; that is zero for an engine that searches at random.
+    `loss` says what kind the errors are: absolute, relative or weighted.
     """
 
     entries: list[Entry]
@@ -94,6 +99,16 @@ class Front:
         """The entry with the highest score, among those within 30 times the smallest error."""
         near = [e for e in self.entries if e.error <= NEAR_BEST * self.entries[-1].error]
         return max(near, key=lambda entry: entry.score)
+
+    def table(self) -> "pandas.DataFrame":
+        """The front as a table, with each formula's constants rounded for reading."""
+        import pandas
+
+        rows = [
+            (e.size, rounded(e.formula), e.error, round(e.score, 2), "chosen" * (e is self.chosen))
+            for e in self.entries
+        ]
+        return pandas.DataFrame(rows, columns=["size", "formula", "RMS error", "score", "verdict"])
 
     def _repr_markdown_(self) -> str:
         lines = [f"| size | formula | RMS {self.loss} error | score | |", "|--:|:--|--:|--:|:--|"]

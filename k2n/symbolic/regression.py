@@ -46,6 +46,7 @@ def search(
     if max_size < 1 or effort <= 0 or time_limit_s <= 0:
         raise InputError("max_size, effort and time_limit_s must be positive.")
     grammar = Grammar.of(operators, costs)
+    measure = loss if weights is None else "weighted"
     columns, y, weights = _checked(inputs, target, weights)
     weights = weights * loss_weights(columns, y, loss)
     used = weights > 0
@@ -67,7 +68,7 @@ def search(
                 found.append(Entry(size + cost, error, text, names, transform=name))
     mean = float(np.average(y, weights=(weights / weights.max()) ** 2))
     found.append(Entry(1, float(rms(weights * (mean - y))), repr(mean), names))
-    return Front.of(found, float(rms(weights * y)), engine, loss, complete_to)
+    return Front.of(found, float(rms(weights * y)), engine, measure, complete_to)
 
 
 def _versions(y: Array, grammar: Grammar) -> Iterator[tuple[str, Array, Array, int]]:

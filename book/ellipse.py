@@ -1,0 +1,415 @@
+# %% [markdown]
+# # The shape of an orbit
+#
+# Kepler spent the better part of five years on the shape of one orbit. He tried circles, then
+# circles with an equant, then an egg, before he came to the ellipse. **Can a machine that has never
+# heard of an ellipse find one in his numbers?**
+#
+# [Li et al. (2021)](references.ipynb#li2021) say that it can, in two moves. A neural network learns
+# to *predict* the data. A search through formulas then *explains* the network. We follow their
+# paper step by step, and the same two moves will carry us through the rest of the book. You need
+# polar coordinates and the idea of a least-squares fit, and nothing about networks.
+
+# %% tags=["parameters"]
+seed = 0
+engine = "exhaustive"
+data = ""  # No effect here: this chapter is about Kepler's own table.
+
+# %%
+import erfa
+import numpy as np
+import pandas as pd
+import sympy
+
+from k2n.arrays import rms
+from k2n.data import history, kepler_mars
+from k2n.figures import mars as figures
+from k2n.figures.front import explore_front, plot_front
+from k2n.kepler.augment import sample
+from k2n.kepler.ellipse import read_ellipse
+from k2n.kepler.network import Network, train
+from k2n.pipeline.mars import distance_rows, search_distance
+from k2n.publish.markdown import number
+from k2n.publish.page import claim, say, show, show_source, table
+from k2n.reference import papers
+from k2n.reference.history import MARS_ECCENTRICITY_1590, MARS_SEMI_MAJOR_AXIS_AU
+from k2n.symbolic.front import latex
+
+# %% [markdown]
+# ## Twenty-eight rows
+#
+# In the *Astronomia Nova*, [Kepler (1609)](references.ipynb#kepler1609) lists where
+# Mars stood on 28 nights, as seen from the Sun. Each row gives a longitude $\theta$ and a distance
+# $r$, in units of the Earth's mean distance from the Sun, the astronomical unit (au).
+
+# %%
+mars = kepler_mars.load()
+headings = {"date_julian": "date", "longitude_deg": "θ (°)", "distance_au": "r (au)"}
+first_rows = mars.head().astype(str).rename(columns=headings)[list(headings.values())]
+table(first_rows, "ellipse-rows", caption="The first five of Kepler's 28 rows. Dates are Julian.")
+
+# %%
+show(
+    figures.positions(mars),
+    "ellipse-positions",
+    caption="Mars does not keep one distance from the Sun, but the eye cannot tell what it keeps.",
+    alt="Twenty-eight red dots in a ring around the Sun. They lie outside a dashed circle on the "
+    "upper left and inside it on the lower right.",
+)
+
+# %% [markdown]
+# The ring is off centre. Whether it is a circle, an egg or an ellipse is a matter of a few parts in
+# a thousand, which is less than the width of a dot.
+#
+# ## First move: a network that predicts
+#
+# A neural network is a function with a great many adjustable numbers, its *weights*. This one takes
+# a number in, mixes and bends it through two hidden layers of 100 units, and gives a number out.
+# With suitable weights it can follow any smooth curve, so choosing it says almost nothing about
+# the orbit.
+
+# %%
+show_source(Network)
+
+# %% [markdown]
+# As in the paper, 25 rows are for training and three are kept back, to see whether the network has
+# learned the curve or merely the dots. We count longitude on from the first row through one full
+# turn, so that the rows stay in the order in which they were observed.
+
+# %%
+rows = distance_rows(seed)
+network = Network(*rows.training, seed)
+show(
+    figures.training(rows, network, "longitude θ (rad)", "distance r (au)", misses=False),
+    "ellipse-untrained",
+    caption="Before training the network knows nothing but the mean distance.",
+    alt="Dots of distance against longitude rise, fall and rise again, past a flat orange line.",
+    redraws="li:3",
+)
+
+# %% [markdown]
+# Training moves the weights until the curve meets the rows. The paper takes 200,000 small steps
+# downhill. With so few rows there is a quicker way: pretend that the output is linear in the
+# weights, solve for the smallest change that fits, and repeat. The rows also tell us how noisy they
+# are, and so how closely they deserve to be followed.
+
+# %%
+show_source(train)
+
+# %%
+train(network, *rows.training)
+show(
+    figures.training(rows, network, "longitude θ (rad)", "distance r (au)"),
+    "ellipse-trained",
+    caption="After training it passes through the rows that it saw, and the three that it did not.",
+    alt="The orange curve now runs through every dot. A lower panel shows misses of about one "
+    "ten-thousandth of an astronomical unit or less, alike for training and validation rows.",
+    redraws="li:4",
+)
+
+# %%
+errors = rows.errors(network)
+weights = sum(layer.numel() for layer in network.parameters())
+
+# %%
+say(f"""
+The mean squared error on the three unseen rows is {number(errors["validation"], 2)} au², against
+the paper's {number(papers.LI_DISTANCE_MSE["validation"])}. On the training rows ours is
+{number(errors["training"], 2)} and theirs {number(papers.LI_DISTANCE_MSE["training"])}: they follow
+the rows more closely than Kepler computed them, which does not help between the rows.
+
+We can now predict the distance of Mars at any longitude. But we have swapped 28 rows for
+{weights:,} weights, and we understand the orbit no better than before.
+""")
+
+# %%
+claim(
+    "mars_distance_network",
+    errors["validation"],
+    title="Validation error of the network for r(θ): no worse than the paper's",
+    unit="au²",
+    tolerance=papers.LI_DISTANCE_MSE["validation"],
+    paper=papers.LI_DISTANCE_MSE["validation"],
+    reference=0.0,
+    verdict="reproduced",
+)
+
+# %% [markdown]
+# ## Second move: a search that explains
+#
+# *Symbolic regression* looks for a formula that fits a table. The paper gives it 1,000 points drawn
+# from the network, and lets it build with $\theta$, constants, $+$, $\times$, $/$ and $\cos$.
+#
+# A longer formula can always fit better, so each has a *size*. A variable, a constant, a sum and a
+# product count 1 each, a division 2 and a cosine 4. The search returns the best formula of each
+# size that beats all smaller ones. That list is the *Pareto front*.
+#
+# This book has two engines for the search. `exhaustive` writes down every short formula and fits
+# the constants of each. `pysr` [(Cranmer 2023)](references.ipynb#cranmer2023) breeds formulas by
+# random changes and keeps the fittest. Neither is told what to look for. The obvious thing is to
+# ask for $r$ and see what comes.
+
+# %%
+theta, distance_au = sample(network, rows.x, count=1000, seed=seed)
+raw = search_distance(theta, distance_au, engine, seed, transforms=False)
+raw
+
+# %%
+raw_reading = read_ellipse(theta, raw.chosen.predict({"theta": theta}))
+
+# %%
+say(
+    "This time the plain search has already reached a cosine in a denominator. An engine that "
+    "breeds formulas often does not, and the reason is instructive."
+    if raw_reading.misfit_au < 1e-9
+    else "The formula chosen here is not the ellipse, and the reason is instructive."
+)
+
+# %% [markdown]
+# The wave $a + b\cos(\theta + \varphi)$ is easy to find and fits to a few parts in a thousand. The
+# better formula has its cosine *underneath* a fraction bar, and no small change leads from one to
+# the other: every step between them fits worse. A search that improves by small changes stays
+# where it is.
+#
+# The repair is an old habit of people who plot data by hand: if $y$ is not simple, look at $1/y$ or
+# $\log y$. Every search in this book tries all three, whatever the problem, turns the results back
+# into formulas for $y$, and judges them all on $y$.
+
+# %%
+front = search_distance(theta, distance_au, engine, seed)
+table(
+    front.table(),
+    "ellipse-formulas",
+    caption=f"The front for $r$ in au, from the `{engine}` engine.",
+    redraws="li:table2",
+)
+
+# %% [markdown]
+# Which row is the law? Not the last, since the last is merely the longest that we allowed. Both of
+# our papers look for the cliff, the place where a little more size buys a great deal of accuracy:
+#
+# $$
+# \text{score} = \frac{\ln(\text{previous error} / \text{error})}
+#                     {\text{size} - \text{previous size}}.
+# $$
+# <!-- eq:score -->
+
+# %%
+show(
+    explore_front(front, {"theta": theta}, distance_au, label="longitude θ (rad)", unit="au"),
+    "ellipse-front",
+    caption="The error falls off two cliffs: one at the plain cosine, and one at the ellipse. "
+    "Point at a dot to read its formula, and move the slider to see what it leaves unexplained.",
+    alt="Error against size falls in steps from a tenth of an astronomical unit to about a "
+    "ten-thousandth, with the largest steps where the cosine and then the ellipse appear.",
+    still=plot_front(front, "au", papers.LI_DISTANCE_FRONT),
+    redraws="li:5",
+)
+
+# %%
+say(rf"""
+The highest [score](#eq-score) belongs to a formula of size {front.chosen.size},
+
+$$
+r = {latex(front.chosen.formula)},
+$$
+
+with an error of {number(front.chosen.error, 3)} au. The paper's choice has an error of
+{number(papers.LI_DISTANCE_FRONT[papers.LI_ELLIPSE_SIZE])} au and size {papers.LI_ELLIPSE_SIZE},
+since it is written with one constant more than it needs.
+""")
+
+# %% [markdown]
+# ## Reading the formula
+#
+# Here a person must step in. Someone who knows their conic sections will recognise an ellipse with
+# the Sun at one focus,
+#
+# $$
+# r = \frac{\ell}{1 + e\cos(\theta - \varpi)},
+# $$
+# <!-- eq:ellipse -->
+#
+# where $e$ is the eccentricity, $\ell$ the semi-latus rectum and $\varpi$ the longitude of
+# perihelion, the point nearest the Sun. One formula can be spelled in many ways, so we read it by
+# its values and not by its text. If it were no ellipse, the misfit would tell us.
+
+# %%
+show_source(read_ellipse)
+
+# %%
+ellipse = read_ellipse(theta, front.chosen.predict({"theta": theta}))
+wave = np.column_stack([np.ones_like(theta), np.cos(theta), np.sin(theta)])
+a, b, c = np.linalg.lstsq(wave, distance_au, rcond=None)[0]
+show(
+    figures.orbit(mars, ellipse, lambda angle: a + b * np.cos(angle) + c * np.sin(angle)),
+    "ellipse-orbit",
+    caption="Kepler's first law. The plain cosine misses his distances in a regular pattern, twice "
+    "a turn; the ellipse removes it.",
+    alt="Left, an ellipse through all 28 positions with the Sun off its centre. Right, the misses "
+    "of the cosine form a large double wave while those of the ellipse lie along zero.",
+)
+
+# %%
+say(rf"""
+The formula departs from [an ellipse](#eq-ellipse) by {number(ellipse.misfit_au, 1)} au,
+with $\ell$ = {ellipse.semi_latus_rectum_au:.5f} au, $e$ = {ellipse.eccentricity:.5f} and
+$\varpi$ = {number(ellipse.perihelion_longitude_deg)}°. The paper has
+{papers.LI_SEMI_LATUS_RECTUM_AU} au, {papers.LI_ECCENTRICITY:.5f} and
+{number(papers.LI_PERIHELION_LONGITUDE_DEG)}°. Kepler's own eccentricity was
+{papers.KEPLER_ECCENTRICITY}; modern theory gives {MARS_ECCENTRICITY_1590:.4f} for his day.
+""")
+
+# %%
+claim(
+    "mars_eccentricity",
+    ellipse.eccentricity,
+    title="Eccentricity of Mars, against Kepler's own",
+    unit="",
+    tolerance=1.5e-4,
+    paper=papers.LI_ECCENTRICITY,
+    reference=papers.KEPLER_ECCENTRICITY,
+    verdict="reproduced",
+)
+
+# %%
+claim(
+    "mars_semi_latus_rectum",
+    ellipse.semi_latus_rectum_au,
+    title="Semi-latus rectum of Mars",
+    unit="au",
+    tolerance=3e-4,
+    compared_with="paper",
+    paper=papers.LI_SEMI_LATUS_RECTUM_AU,
+    reference=MARS_SEMI_MAJOR_AXIS_AU * (1 - MARS_ECCENTRICITY_1590**2),
+    verdict="reproduced",
+)
+
+# %% [markdown]
+# ## A prediction: Mars is brightest in August
+#
+# A formula says things that nobody put into it. Mars comes closest to us when the Earth passes
+# between it and the Sun, at an *opposition*, and closest of all if that happens at its perihelion.
+# The Earth has each longitude on the same date every year, and Kepler's table of oppositions tells
+# us which date goes with which longitude.
+
+# %%
+oppositions = history.oppositions()
+days_into_year = oppositions.day % 365.25
+turn = np.exp(2j * np.pi * days_into_year / 365.25)
+on_circle = np.interp(ellipse.perihelion_longitude_deg, oppositions.longitude_deg, turn, period=360)
+julian = pd.Timestamp("2000-01-01") + pd.Timedelta(
+    days=np.angle(on_circle) / 2 / np.pi % 1 * 365.25
+)
+gregorian = julian + pd.Timedelta(days=history.GREGORIAN_LEAD_D)
+
+# %%
+years = ", ".join(map(str, papers.LI_CLOSEST_OPPOSITION_YEARS))
+earliest, latest = papers.LI_CLOSEST_OPPOSITION_AUGUST_DAYS
+say(f"""
+The Earth passes the longitude of Mars's perihelion about {julian.day} {julian:%B} in Kepler's
+calendar, which is {gregorian.day} {gregorian:%B} in ours. The paper lists the closest oppositions
+of five centuries, those of {years}. All fall between {earliest} and {latest} August.
+""")
+
+# %%
+claim(
+    "mars_perihelion",
+    ellipse.perihelion_longitude_deg,
+    title="Longitude of Mars's perihelion, which the Earth passes in August",
+    unit="°",
+    tolerance=0.2,
+    compared_with="paper",
+    paper=papers.LI_PERIHELION_LONGITUDE_DEG,
+    verdict="reproduced",
+)
+
+# %% [markdown]
+# ## Too good to be true?
+#
+# Tycho's instruments were good to a minute or two of arc, yet these rows lie on an ellipse to about
+# one part in ten thousand. That should make us suspicious. A modern theory of the planets can say
+# how far Mars really was from the Sun on those 28 nights. Do the rows agree better with the real
+# Mars, or with an ellipse?
+
+# %%
+FIRST_DAY_JD = 2298153.0 - 12.7 / 360  # Noon at Uraniborg on 1 January 1580.
+real_au = np.linalg.norm(erfa.plan94(FIRST_DAY_JD, mars.day.to_numpy(), 4)["p"], axis=1)
+from_real = rms(mars.distance_au - real_au)
+from_ellipse = rms(mars.distance_au - ellipse.distance_au(mars.longitude_rad))
+
+# %%
+say(f"""
+They miss the real Mars by {number(from_real, 2)} au and the ellipse by {number(from_ellipse, 2)} au,
+{from_real / from_ellipse:.1f} times less. No measurement behaves like that. These rows are not
+observations: Kepler *computed* them from his finished theory, to compare it with the sky.
+
+So the machine has recovered Kepler's ellipse from Kepler's output. That is a fair test of the
+method, which was told nothing, but it is no evidence about Mars. The evidence is in
+[Tycho's sightings](tycho.ipynb), where the ellipse had to beat its rivals.
+""")
+
+# %% [markdown]
+# ## What was assumed, what was learned, what the data cannot tell
+#
+# **Assumed.** That the Sun is the place to measure from, and that distance is a smooth function of
+# longitude alone. That a law is short when written with $+$, $\times$, $/$ and $\cos$. The first of
+# these was the hard one for Kepler, and it came to us with the table.
+#
+# **Learned.** The form of [the ellipse equation](#eq-ellipse) and its three constants, and from
+# them the month in which Mars is at its best.
+#
+# **The data cannot tell** whether the real Mars follows an ellipse, since the rows were computed
+# from one. Nor do they say that the formula *is* an ellipse: the search found the symbols, and a
+# reader of geometry named them.
+#
+# ## Exercises
+
+# %% [markdown] tags=["exercise"]
+# **Was the network needed?** Run the search on the 28 rows themselves, and compare the eccentricity
+# with the one found above.
+
+# %% tags=["solution"]
+direct = search_distance(rows.x, rows.y, engine, seed)
+reading = read_ellipse(rows.x, direct.chosen.predict({"theta": rows.x}))
+say(f"""
+The search chooses ${latex(direct.chosen.formula)}$, whose eccentricity is
+{reading.eccentricity:.5f}, against {ellipse.eccentricity:.5f} through the network. The samples hold
+nothing that the rows do not. The network earns its place in the next chapter, where we need a slope.
+""")
+
+# %% [markdown] tags=["exercise"]
+# **Why does the plain cosine come so close?** Expand [the ellipse equation](#eq-ellipse) in powers
+# of $e$. How large is the first term that a cosine cannot supply? Compare it with
+# [the figure of the misses](#fig-ellipse-orbit).
+
+# %% tags=["solution"]
+ell, e, angle = sympy.symbols("ell e theta")
+series = sympy.series(ell / (1 + e * sympy.cos(angle)), e, 0, 3).removeO()
+height = ellipse.semi_latus_rectum_au * ellipse.eccentricity**2 / 2
+say(rf"""
+With $\theta$ counted from perihelion, $r \approx {sympy.latex(series)}$. Since
+$\cos^2\theta = (1 + \cos 2\theta)/2$, what is left is a wave that repeats twice a turn, of height
+$\ell e^2/2$ = {height:.4f} au, as in the figure.
+""")
+
+# %% [markdown] tags=["exercise"]
+# **What is hiding in the last digits?** The rows span thirteen years. Let the direction of
+# perihelion turn steadily with time, by adding two columns to the fit of $1/r$, and see whether the
+# misses shrink.
+
+# %% tags=["solution"]
+cosine, sine, years = np.cos(rows.x), np.sin(rows.x), (mars.year - mars.year.mean()).to_numpy()
+design = np.column_stack([np.ones(len(years)), cosine, sine, years * cosine, years * sine])
+_, along, across, d_along, d_across = fitted = np.linalg.lstsq(design, 1 / rows.y, rcond=None)[0]
+turning = np.degrees((along * d_across - across * d_along) / (along**2 + across**2)) * 3600
+say(f"""
+The misses fall from {number(from_ellipse, 2)} to {number(rms(1 / (design @ fitted) - rows.y), 2)} au,
+with the perihelion advancing by about {turning:.0f}″ a year. Kepler let it advance, chiefly because
+the equinox from which longitudes are counted slips back by
+{history.PRECESSION_DEG_PER_YEAR * 3600:.0f}″ a year. We are reading the details of his arithmetic.
+""")
+
+# %% [markdown]
+# We have the path of Mars, but have not yet used the dates. [The next chapter](areas.ipynb) asks how
+# fast it travels.

@@ -1,0 +1,130 @@
+"""The Pareto front of a search: as a still, and as a plot to explore."""
+
+import html
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from k2n.arrays import Array
+from k2n.errors import require
+from k2n.figures.style import BLUE, FAINT, GREY, INK, ORANGE, PURPLE, canvas
+from k2n.symbolic.front import Entry, Front, latex, rounded
+from k2n.symbolic.regression import loss_weights
+
+MOST_POINTS = 400
+
+
+def _errors(front: Front) -> Array:
+    """Errors for a logarithmic axis: an exact formula is drawn at the limit of rounding."""
+    errors = np.array([entry.error for entry in front.entries])
+    return np.maximum(errors, 1e-16 * (errors[0] or 1))
+
+
+def plot_front(
+    front: Front, unit: str = "", paper: Mapping[int, float] | None = None, typeset: bool = True
+) -> Figure:
+    """Error against size, with each formula's score below and the chosen one marked.
+
+    `paper` adds a paper's errors by size. Without `typeset` the chosen formula is not written out.
+    """
+    figure, (axes, scores) = canvas(2, height=4.4, sharex=True, height_ratios=(3, 1))
+    sizes, errors = [entry.size for entry in front.entries], _errors(front)
+    chosen, error = front.chosen, errors[front.entries.index(front.chosen)]
+    axes.step(sizes, errors, "o-", where="post", color=BLUE, lw=1.2)
+    axes.plot(chosen.size, error, "o", ms=12, mfc="none", mec=PURPLE, mew=1.8)
+    on_right = chosen.size < 0.4 * sizes[-1]
+    axes.annotate(
+        f"${latex(chosen.formula, 4)}$" if typeset else "chosen",
+        (chosen.size, error),
+        (12, 12) if on_right else (-14, 4),
+        textcoords="offset points",
+        ha="left" if on_right else "right",
+        color=PURPLE,
+        size=13 if typeset else 10,
+    )
+    if paper:
+        axes.plot(list(paper), list(paper.values()), "x", color=ORANGE, ms=8, mew=2)
+        size = max(paper)
+        place = {"xytext": (0, 9), "textcoords": "offset points", "ha": "center"}
+        axes.annotate("the paper", (size, paper[size]), color=ORANGE, **place)
+    axes.set(yscale="log", ylabel=f"RMS {front.loss} error" + (f" ({unit})" if unit else ""))
+    axes.margins(y=0.1)
+    axes.set_title(f"engine: {front.engine}", loc="right", color=GREY, size=9)
+    colours = [PURPLE if entry is chosen else FAINT for entry in front.entries]
+    scores.bar(sizes, [entry.score for entry in front.entries], 0.6, color=colours)
+    scores.set(xlabel="size of the formula", ylabel="score")
+    scores.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=16))
+    return figure
+
+
+def _words(entry: Entry) -> str:
+    return html.escape(str(rounded(entry.formula, 4)).replace("**", "^").replace("*", "·"))
+
+
+def explore_front(
+    front: Front,
+    inputs: Mapping[str, Array],
+    target: Array,
+    weights: Array | None = None,
+    label: str = "",
+    unit: str = "",
+) -> Any:
+    """A Plotly figure of the front: each point names its formula, and a slider shows its residuals.
+
+    They are drawn against the last input, called `label`, and multiplied by `weights`, which by
+    default make them relative unless the search's errors were absolute. It needs no server.
+    """
+    subplots = require("plotly.subplots", "book")
+    name = list(inputs)[-1]
+    x, entries, errors = np.asarray(inputs[name]), front.entries, _errors(front)
+    if weights is None:
+        columns = np.array([inputs[key] for key in inputs])
+        weights = loss_weights(columns, target, front.loss.replace("weighted", "relative"))
+    rows = np.argsort(x)[:: 1 + len(x) // MOST_POINTS]
+
+    figure = subplots.make_subplots(1, 2, horizontal_spacing=0.15)
+    figure.add_scatter(
+        x=[entry.size for entry in entries],
+        y=errors.tolist(),
+        hovertext=[f"{_words(e)}<br>error {e.error:.3g}, score {e.score:.2f}" for e in entries],
+        hoverinfo="text",
+        mode="lines+markers",
+        line={"shape": "hv", "color": BLUE, "width": 1.5},
+        marker={"size": 9},
+        meta="slider",
+    )
+    steps = []
+    for index, entry in enumerate(entries):
+        shown = {"visible": entry is front.chosen, "mode": "markers", "hoverinfo": "skip"}
+        ring = {"size": 18, "symbol": "circle-open", "color": PURPLE, "line": {"width": 2.5}}
+        figure.add_scatter(x=[entry.size], y=[errors[index]], marker=ring, **shown)
+        misses = (weights * (target - entry.predict(inputs)))[rows]
+        dots = {"size": 4, "color": PURPLE}
+        figure.add_scatter(
+            x=x[rows].tolist(), y=misses.tolist(), marker=dots, row=1, col=2, **shown
+        )
+        visible = [True] + [other == index for other in range(len(entries)) for _ in range(2)]
+        changes = [{"visible": visible}, {"title.text": _words(entry), "yaxis2.autorange": True}]
+        steps.append({"label": str(entry.size), "method": "update", "args": changes})
+
+    in_unit = f" ({unit})" if unit else ""
+    spans_decades = x.min() > 0 and x.max() > 30 * x.min()
+    slider = {"active": entries.index(front.chosen), "steps": steps, "pad": {"t": 50}}
+    figure.update_layout(
+        template="none",
+        title={"text": _words(front.chosen), "font": {"size": 14, "color": PURPLE}, "x": 0.5},
+        font={"color": INK},
+        height=440,
+        margin={"l": 70, "r": 15, "t": 50, "b": 20},
+        showlegend=False,
+        sliders=[slider | {"currentvalue": {"prefix": "Residuals of the formula of size "}}],
+        xaxis_title=f"size (engine: {front.engine})",
+        yaxis={"type": "log", "title": f"RMS {front.loss} error{in_unit}"},
+        xaxis2={"type": "log" if spans_decades else "linear", "title": html.escape(label or name)},
+        yaxis2_title=f"{front.loss} residual{in_unit}",
+    )
+    figure.update_xaxes(exponentformat="power", zeroline=False)
+    return figure.update_yaxes(exponentformat="power", gridcolor=FAINT)
