@@ -21,8 +21,8 @@ class EdgeNetwork(nn.Module):
         super().__init__()
         self.centre = examples.mean(dim=0)
         self.spread = examples.std(dim=0, correction=0).clamp(min=0.5)
-        self.level = log_forces.mean()
-        self.gain = log_forces.std(correction=0).clamp(min=1.0)
+        self.level = float(log_forces.mean())
+        self.gain = max(float(log_forces.std(correction=0)), 1.0)
         self.layers = nn.Sequential(
             nn.Linear(3, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU(), nn.Linear(WIDTH, 2)
         ).double()

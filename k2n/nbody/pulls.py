@@ -63,6 +63,11 @@ class Pulls:
     def is_measured(self) -> Array:
         return self.sigmas < MEASURED_BELOW * self.sizes
 
+    @property
+    def is_silent(self) -> Array:
+        """(bodies,) True for a body that is not seen to pull on any other."""
+        return ~self.is_measured.any(axis=(0, 1))
+
 
 def local_sizes(values: Array, counts: Array) -> Array:
     """|value|, but if those that count change sign, never far below the median along axis 0.

@@ -14,6 +14,7 @@ from k2n.nbody.pulls import Pulls
 
 BEST_RATIO_ERROR = 1e-4
 GUESS_WEIGHT = 1e-3
+VERY_LIGHT = 1e-4
 
 
 class Weights(NamedTuple):
@@ -52,14 +53,13 @@ def weigh_by_reaction(pulls: Pulls, seed: int = 0) -> Weights:
         misses = log_masses[None, :] - log_masses[:, None] - log_ratios
         weights = trust / (1 + trust * misses**2 / 9)
 
-    is_silent = ~pulls.is_measured.any(axis=(0, 1))
-    is_isolated = is_silent & ~pulls.is_measured.any(axis=(0, 2))
+    is_isolated = pulls.is_silent & ~pulls.is_measured.any(axis=(0, 2))
     if not is_isolated.all():
         known, is_unseen = log_masses[~is_isolated], np.isnan(pulls.unexplained[is_isolated])
         log_masses[is_isolated] = np.where(is_unseen, known.min() - 3, np.median(known))
     is_weighed = groups == np.bincount(groups).argmax()
     is_weighed &= is_weighed.sum() > 1
-    return Weights(np.exp(log_masses - log_masses.max()), is_weighed, is_silent)
+    return Weights(np.exp(log_masses - log_masses.max()), is_weighed, pulls.is_silent)
 
 
 def _guess_light_groups(
@@ -73,6 +73,8 @@ def _guess_light_groups(
     with np.errstate(all="ignore"):
         reaction = (np.abs(pulls.values) + pulls.sigmas).swapaxes(1, 2)
         bounds = np.where(pulls.is_measured, np.minimum(reaction / pulls.sizes, 1.0), np.inf)
+    # If the other's motion is unknown, a body that pulls on nothing at all is taken for very light.
+    bounds = np.where(np.isinf(reaction) & pulls.is_silent[:, None], VERY_LIGHT * bounds, bounds)
     bounds = np.where(groups[:, None] == groups[None, :], np.inf, bounds.min(axis=0))
     guesses, is_guessed = np.zeros(bounds.shape), np.zeros(bounds.shape, dtype=bool)
     for group in np.unique(groups):

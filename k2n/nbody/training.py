@@ -1,6 +1,7 @@
 """Steps three and four: start the network on the measured pulls, then train it on the motion."""
 
 import copy
+import time
 from functools import partial
 from typing import NamedTuple
 
@@ -40,15 +41,20 @@ class Readings(NamedTuple):
         return cls(*map(torch.tensor, columns))
 
 
+def untrained(pulls: Pulls, masses: Array, seed: int = 0) -> NetworkForce:
+    """A network of random weights, whose inputs and output are scaled to the measured pulls."""
+    readings, log_masses = Readings.of(pulls, pulls.is_measured, seed), torch.tensor(np.log(masses))
+    examples = features(log_masses[readings.own], log_masses[readings.other], readings.log_r)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        edge = EdgeNetwork(examples, readings.size.log() + log_masses[readings.own])
+    return NetworkForce(edge, masses)
+
+
 def warm_start(pulls: Pulls, weights: Weights, seed: int = 0, steps: int = 15) -> NetworkForce:
     """Fit a new network, and the masses, to the measured pulls, from coarse to fine."""
     readings = Readings.of(pulls, pulls.is_measured, seed)
-    log_masses = torch.tensor(np.log(weights.masses))
-    examples = features(log_masses[readings.own], log_masses[readings.other], readings.log_r)
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
-        edge = EdgeNetwork(examples, readings.size.log() + log_masses[readings.own])
-    learner = Learner(edge, log_masses)
+    learner = _learner(untrained(pulls, weights.masses, seed))
 
     def fit(readings: Readings, blur: float, hold_weights: bool = False) -> None:
         loss = partial(_shape_loss, learner, readings, blur)
@@ -71,7 +77,7 @@ def warm_start(pulls: Pulls, weights: Weights, seed: int = 0, steps: int = 15) -
 def train(pulls: Pulls, start: NetworkForce, seed: int = 0, steps: int = 200) -> NetworkForce:
     """Train network and masses together on every trusted body's acceleration."""
     readings = Readings.of(pulls, pulls.is_measured, seed)
-    learner = Learner(copy.deepcopy(start.edge), torch.tensor(np.log(start.masses)))
+    learner = _learner(start)
     motion = _MotionLoss(pulls, learner)
 
     def loss(with_jacobian: bool) -> Loss:
@@ -80,9 +86,22 @@ def train(pulls: Pulls, start: NetworkForce, seed: int = 0, steps: int = 200) ->
         miss = (s * (g - log_mass).exp() - readings.pull) / (readings.size * readings.error)
         return total(learner.robust(miss, with_jacobian), motion(with_jacobian))
 
-    # Done when the typical body's error falls by less than a tenth in ten steps.
-    learner.minimise(loss, steps, enough=0.2 * BODY_WEIGHT * len(pulls.equations))
+    # Done when the typical body's error falls by less than 5% in ten steps.
+    learner.minimise(loss, steps, enough=0.1 * BODY_WEIGHT * len(pulls.equations))
     return _finished(learner)
+
+
+def train_on_motion_alone(pulls: Pulls, start: NetworkForce, seconds: float) -> NetworkForce:
+    """Train for a fixed time without the measured pulls, as a control."""
+    learner, deadline = _learner(start), time.monotonic() + seconds
+    motion = _MotionLoss(pulls, learner)
+    while time.monotonic() < deadline:
+        learner.minimise(motion, steps=10)
+    return _finished(learner)
+
+
+def _learner(start: NetworkForce) -> Learner:
+    return Learner(copy.deepcopy(start.edge), torch.tensor(np.log(start.masses)))
 
 
 def _finished(learner: Learner) -> NetworkForce:

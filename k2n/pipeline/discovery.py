@@ -12,8 +12,10 @@ from k2n.data import bundled
 from k2n.data.trajectories import Trajectories
 from k2n.errors import InputError
 from k2n.nbody.distil import search_jointly, search_radially, shortlist
+from k2n.nbody.forces import PairForce
 from k2n.nbody.messages import read_messages
 from k2n.nbody.origin import find_frame
+from k2n.nbody.paper_training import PaperTraining
 from k2n.nbody.reaction import weigh_by_reaction
 from k2n.nbody.refit import refit
 from k2n.nbody.trials import Examiner
@@ -30,19 +32,38 @@ if TYPE_CHECKING:
 Source: TypeAlias = "str | Path | Sequence[str | Path] | pd.DataFrame | Trajectories | None"
 
 SNAPSHOTS = 3000
+PAPER_SNAPSHOTS = 150_000
 FEWEST_SNAPSHOTS = 10
 PAIRS_IN_REFIT = 2_000_000
 NOTHING_LEFT = 1e-4
 
 
-def discover(source: Source = None, *, seed: int = 0, engine: str = "exhaustive") -> Discovery:
+def discover(
+    source: Source = None,
+    *,
+    seed: int = 0,
+    engine: str = "exhaustive",
+    recipe: str = "k2n",
+    device: str = "cpu",
+    checkpoint: str | Path | None = None,
+    max_steps: int | None = None,
+) -> Discovery:
     """Find the pair force and the masses behind some trajectories.
 
     `source` is a file, several files or a DataFrame; without it, the bundled solar system.
     `engine` is "exhaustive" or "pysr". If no short formula fits, the result's `law` is None.
+
+    `recipe="paper"` trains the network of Lemos et al. (2023) instead of ours, for hours or up to
+    `max_steps`. It runs on `device`, saves itself to the file `checkpoint`, and resumes from there.
     """
     if engine not in ENGINES:
         raise InputError(f"Unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
+    if recipe not in ("k2n", "paper"):
+        raise InputError(f"Unknown recipe {recipe!r}. Choose k2n or paper.")
+    if recipe == "paper":
+        return _discover_as_paper(source, seed, engine, device, checkpoint, max_steps)
+    if device != "cpu" or checkpoint or max_steps:
+        raise InputError("A device, a checkpoint and a step limit are for the paper recipe only.")
     result = _discover(load(source, seed), seed, engine)
     if result.refit is None or not result.law_holds:
         return result
@@ -57,25 +78,25 @@ def discover(source: Source = None, *, seed: int = 0, engine: str = "exhaustive"
     return _discover(_leave_out(result.data, is_odd, notes), seed, engine)
 
 
-def load(source: Source = None, seed: int = 0) -> Trajectories:
+def load(source: Source = None, seed: int = 0, snapshots: int = SNAPSHOTS) -> Trajectories:
     """The snapshots that a discovery uses: a random few thousand, however many there are."""
     if seed < 0:
         raise InputError(f"The seed must be zero or more, not {seed}.")
     if source is None:
-        return bundled.load(SNAPSHOTS, seed)
+        return bundled.load(snapshots, seed)
     if isinstance(source, Trajectories):
-        return source.sample(SNAPSHOTS, seed)
+        return source.sample(snapshots, seed)
     from k2n.data.files import read_trajectories  # pandas is slow to load
 
-    return read_trajectories(source, max_snapshots=SNAPSHOTS)
+    return read_trajectories(source, max_snapshots=snapshots)
 
 
-def learn(training: Trajectories, seed: int = 0) -> Learned:
-    """Measure the pulls, weigh by them, and train the network. It needs some pull to start from."""
+def learn(training: Trajectories, seed: int = 0, network: PairForce | None = None) -> Learned:
+    """Measure the pulls, weigh by them, and train a network, unless one is given."""
     frame = find_frame(training, seed)
     weights = weigh_by_reaction(frame.pulls, seed)
-    if not frame.pulls.is_measured.any():
-        return Learned(frame, weights, None, None)
+    if network or not frame.pulls.is_measured.any():
+        return Learned(frame, weights, None, network)
     warm = warm_start(frame.pulls, weights, seed)
     return Learned(frame, weights, warm, train(frame.pulls, warm, seed))
 
@@ -110,14 +131,35 @@ def find_law(
     return Found(messages, front, trials, best, [t for t in others if t.is_as_good_as(best)])
 
 
-def _discover(data: Trajectories, seed: int, engine: str) -> Discovery:
+def _discover_as_paper(
+    source: Source,
+    seed: int,
+    engine: str,
+    device: str,
+    checkpoint: str | Path | None,
+    max_steps: int | None,
+) -> Discovery:
+    data = load(source, seed, PAPER_SNAPSHOTS)
+    run = PaperTraining(_training_span(data), seed, device)
+    network = run.run(Path(checkpoint) if checkpoint else None, max_steps)
+    return _discover(data.sample(SNAPSHOTS, seed), seed, engine, network)
+
+
+def _training_span(data: Trajectories) -> Trajectories:
     training, holdout = data.split()
     if len(training) < FEWEST_SNAPSHOTS or not len(holdout):
         raise InputError(
             f"Only {len(data)} times have every body's acceleration. A discovery needs "
             f"{FEWEST_SNAPSHOTS} to train on and one more to judge by; hundreds are better."
         )
-    learned = learn(training, seed)
+    return training
+
+
+def _discover(
+    data: Trajectories, seed: int, engine: str, network: PairForce | None = None
+) -> Discovery:
+    training = _training_span(data)
+    learned = learn(training, seed, network)
     if (pinned := learned.frame.pinned) is not None:
         note = (
             f"{data.names[pinned]} never moves, and nothing shows the origin moving with it. "

@@ -11,9 +11,8 @@ import sympy
 from k2n.arrays import Array, rms
 from k2n.data.trajectories import Trajectories
 from k2n.nbody import verdict
-from k2n.nbody.forces import FormulaForce, Motion, body_errors
+from k2n.nbody.forces import FormulaForce, Motion, PairForce, body_errors
 from k2n.nbody.messages import Messages
-from k2n.nbody.network import NetworkForce
 from k2n.nbody.origin import Frame, anchored
 from k2n.nbody.reaction import Weights
 from k2n.nbody.refit import Refit
@@ -38,8 +37,8 @@ class Learned(NamedTuple):
 
     frame: Frame
     weights: Weights
-    warm: NetworkForce | None
-    network: NetworkForce | None
+    warm: PairForce | None
+    network: PairForce | None
 
 
 class Found(NamedTuple):
@@ -73,7 +72,7 @@ class Discovery:
         return self.data.names
 
     @property
-    def network(self) -> NetworkForce | None:
+    def network(self) -> PairForce | None:
         return self.learned.network
 
     @property

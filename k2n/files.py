@@ -1,0 +1,21 @@
+"""Writing a file so that a failure leaves the earlier one whole."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from k2n.errors import InputError
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """A scratch folder inside `folder`, whose files move into `folder` if the block succeeds."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".k2n-", dir=folder) as scratch:
+            yield Path(scratch)
+            for draft in sorted(Path(scratch).iterdir()):
+                draft.replace(folder / draft.name)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
