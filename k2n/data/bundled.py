@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jplephem.spk import SPK
+from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
 from k2n.arrays import Array
@@ -137,34 +138,29 @@ def _series() -> dict[int, _Series]:
 def _states(times_s: Array, targets: Sequence[int]) -> Array:
     """Position, velocity and acceleration: (3, times, targets, 3)."""
     series = _series()
-    barycentric: dict[int, Array | float] = {0: 0.0}
-    bases: dict[tuple[float, float], tuple[Array, Array]] = {}
-
-    def state(target: int) -> Array | float:
-        if target not in barycentric:
-            centre, start_s, segment_s, coefficients_km = series[target]
-            terms = coefficients_km.shape[2]
-            grid = (start_s, segment_s)  # Bodies on the same grid share their polynomials.
-            if grid not in bases or bases[grid][1].shape[2] < terms:
-                index = np.floor((times_s - start_s) / segment_s).astype(int)
-                elapsed_s = times_s - (start_s + index * segment_s)
-                bases[grid] = index, _chebyshev_basis(elapsed_s, segment_s, terms)
-            index, basis = bases[grid]
-            own = basis[:, :, :terms] @ coefficients_km[index].transpose(0, 2, 1)
-            barycentric[target] = own + state(centre)
-        return barycentric[target]
-
-    return np.stack([state(target) for target in targets]).transpose(2, 1, 0, 3)
+    needed = {*targets, *(series[target].centre for target in targets)} - {0}
+    states, grid = {0: np.zeros((len(times_s), 3, 3))}, None
+    # Bodies on one grid of segments share their polynomials, made for the longest series first.
+    for target in sorted(needed, key=lambda t: (series[t][1:3], -series[t][3].shape[2])):
+        _, start_s, segment_s, coefficients_km = series[target]
+        terms = coefficients_km.shape[2]
+        if grid != (start_s, segment_s):
+            grid, index = (start_s, segment_s), ((times_s - start_s) // segment_s).astype(int)
+            basis = _chebyshev_basis(times_s - (start_s + index * segment_s), segment_s, terms)
+        states[target] = basis[:, :, :terms] @ coefficients_km[index].transpose(0, 2, 1)
+    barycentric = [states[target] + states[series[target].centre] for target in targets]
+    return np.stack(barycentric).transpose(2, 1, 0, 3)
 
 
 def _chebyshev_basis(elapsed_s: Array, segment_s: float, terms: int) -> Array:
     """Chebyshev polynomials and their first two time derivatives: (times, 3, terms)."""
-    x, rate = 2 * elapsed_s / segment_s - 1, 2 / segment_s
-    basis = np.zeros((terms, 3, len(x)))
-    basis[0, 0], basis[1, 0], basis[1, 1] = 1.0, x, rate
-    twice_x, product_rule = 2 * x, rate * np.array([[2.0], [4.0]])
-    for k in range(2, terms):
-        np.multiply(twice_x, basis[k - 1], out=basis[k])
-        basis[k] -= basis[k - 2]
-        basis[k, 1:] += product_rule * basis[k - 1, :2]
-    return np.ascontiguousarray(basis.transpose(2, 1, 0))
+    polynomials = chebyshev.chebvander(2 * elapsed_s / segment_s - 1, terms - 1)
+    return (polynomials @ _derivative_matrices(segment_s, terms)).reshape(-1, 3, terms)
+
+
+@cache
+def _derivative_matrices(segment_s: float, terms: int) -> Array:
+    """Side by side, the matrices that differentiate a series no times, once and twice."""
+    once = np.zeros((terms, terms))
+    once[:-1] = chebyshev.chebder(np.eye(terms), scl=2 / segment_s)
+    return np.hstack([np.eye(terms), once, once @ once])

@@ -71,7 +71,7 @@ def rows_of(table: pd.DataFrame, source: str) -> Rows:
     if scale("time", "time") == DAY_S and JULIAN_DATES[0] < times[0] < JULIAN_DATES[1]:
         times, is_dated = times - J2000_JD, True
     vectors = {
-        kind: [_numbers(columns[name], source) * scale(name, kind) for name in names]
+        kind: [_numbers(columns[name], source, scale(name, kind)) for name in names]
         for kind, names in wanted.items()
     }
     bodies = pd.Categorical(columns["body"]).remove_unused_categories()
@@ -110,7 +110,7 @@ def _times(column: pd.Series, source: str) -> tuple[Array, bool, bool]:
     return seconds.to_numpy()[codes], True, True
 
 
-def _numbers(column: pd.Series, source: str) -> Array:
+def _numbers(column: pd.Series, source: str, scale: float = 1.0) -> Array:
     if not pd.api.types.is_numeric_dtype(column):
         parsed = pd.to_numeric(column.astype(object), errors="coerce")
         is_bad = (parsed.isna() & column.notna()).to_numpy()
@@ -121,8 +121,8 @@ def _numbers(column: pd.Series, source: str) -> Array:
         column = parsed
     values = column.to_numpy(dtype=float, na_value=np.nan)
     if (is_huge := np.abs(values) > 1e100).any():  # Its square must not overflow.
-        raise _bad_cell(column, is_huge, source, "is too large")
-    return values
+        raise _bad_cell(column, is_huge, source, "is infinite or too large")
+    return values if scale == 1 else values * scale
 
 
 def _bad_cell(column: pd.Series, is_bad: Array, source: str, fault: str) -> InputError:

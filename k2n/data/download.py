@@ -2,10 +2,10 @@
 
 import hashlib
 import re
-import time
 from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
+from time import sleep
 from types import ModuleType
 
 import numpy as np
@@ -84,7 +84,7 @@ def _ask(service: ModuleType, command: str, times_s: Array, step_s: float) -> st
                 return str(reply.text)
             trouble = "a reply cut short" if is_cut_short else f"HTTP {reply.status_code}"
         if pause_s is not None:
-            time.sleep(pause_s)
+            sleep(pause_s)
     raise InputError(
         f"Horizons did not answer for {command!r} in {len(PAUSES_S) + 1} tries ({trouble}). "
         "What has arrived is saved: run the same command again to resume."

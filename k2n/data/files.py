@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -17,10 +18,10 @@ from k2n.data.trajectories import Trajectories
 from k2n.errors import InputError
 from k2n.progress import track
 
-Source = str | PathLike[str] | Iterable[str | PathLike[str]] | pd.DataFrame
+Paths: TypeAlias = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 
-def read_trajectories(source: Source, max_snapshots: int = 20000) -> Trajectories:
+def read_trajectories(source: Paths | pd.DataFrame, max_snapshots: int = 20000) -> Trajectories:
     """Read a path, several paths, a folder of files or a DataFrame.
 
     A table has one row for each body and time, with the columns
@@ -60,7 +61,7 @@ def _rows_of_frame(table: pd.DataFrame, name: str) -> Rows:
     return rows_of(table, name)
 
 
-def _paths(source: str | PathLike[str] | Iterable[str | PathLike[str]]) -> list[Path]:
+def _paths(source: Paths) -> list[Path]:
     paths = []
     for path in map(Path, [source] if isinstance(source, str | PathLike) else source):
         if not path.exists():
@@ -106,5 +107,5 @@ def _rows_of_replies(replies: Sequence[tuple[Path, VectorTable]]) -> list[Rows]:
         times = pd.concat([table["time [d]"] for _, table in tables]).drop_duplicates()
         origin = pd.DataFrame(0.0, times.index, tables[0][1].columns)
         origin["time [d]"], origin["body"] = times.to_numpy(), first.centre
-        tables.insert(0, (str(first_path), origin))
+        tables.append((str(first_path), origin))
     return [rows_of(table, path) for path, table in tables]

@@ -15,7 +15,7 @@ from k2n.errors import InputError
 OBLIQUITY_RAD = np.radians(84381.448 / 3600)  # The IAU 1976 value, which Horizons uses.
 UNITS = {"KM-S": ("km", "km/s"), "KM-D": ("km", "km/d"), "AU-D": ("au", "au/d")}
 _SIGNS = re.compile(
-    rb"^\$\$SOE|^API (VERSION|SOURCE)|^Target body name|\"NASA/JPL Horizons API\"|"
+    rb"^\$\$SOE|^API (VERSION|SOURCE)|Target body name:|\"NASA/JPL Horizons API\"|"
     rb"Multiple major-bodies|Matching small-bodies|No ephemeris for target|"
     rb"Projected output length|Cannot interpret date",
     re.MULTILINE,
@@ -42,7 +42,7 @@ def is_horizons(path: Path) -> bool:
 
 def read_horizons(path: Path) -> list[VectorTable]:
     """Every table in a saved reply, or in several replies saved one after another."""
-    text = path.read_text(encoding=ENCODING, errors="replace")
+    text = path.read_text(encoding=ENCODING, errors="replace").replace("\N{NO-BREAK SPACE}", " ")
     if text.lstrip().startswith("{"):
         try:
             reply = json.loads(text)

@@ -17,6 +17,7 @@ NARROWEST = 13  # Samples. This window's polynomial passes through them all.
 DEGREE = 10  # In every wider window.
 WIDENING = 1.3
 MAX_POINTS = 64  # A wider window is fitted through the means of blocks of samples.
+GOOD_ENOUGH = 1e-6  # A relative error in the second derivative that is not worth lowering.
 PROBES = 200
 UNUSUAL = 4.0  # Highest terms with this many times their usual power are not noise.
 TINY = np.finfo(float).tiny
@@ -47,22 +48,24 @@ class Smoothed:
 
     @property
     def is_interpolated(self) -> bool:
-        """Whether the motion left no room to smooth, so that `errors` come from the step."""
+        """Whether there was no noise worth smoothing, so that `errors` come from the step."""
         return self.width == NARROWEST
 
 
 def smooth(times: Array, values: Array, at: Array, widest: float = np.inf) -> Smoothed:
     """Fit `values` (samples, dimensions) around each time in `at`, in at most `widest` samples."""
     probes = at[:: ceil(len(at) / PROBES)]
-    widths, least_error, usual_power = [], np.inf, 0.0
-    width = NARROWEST
+    widths: list[int] = []
+    width, least_error, usual_power = NARROWEST, np.inf, 0.0
     while width <= min(len(times), max(widest, NARROWEST)):
         fit = _fit(times, values, probes, width)
         error = np.quantile(fit.power * fit.gains[2], 0.85)  # The action may be a small share.
         if widths and not error < least_error:
             break
         widths.append(width)
-        least_error, usual_power = error, np.median(fit.power) / 0.85  # Median to mean of a χ².
+        least_error, usual_power = error, float(np.median(fit.power)) / 0.85  # A χ²'s mean.
+        if error <= GOOD_ENOUGH**2 * np.median(np.sum(fit.derivatives[2] ** 2, axis=1)):
+            break
         width = 2 * round(width * WIDENING / 2) + 1
 
     derivatives, power, gains, decay = _fit(times, values, at, widths[-1])

@@ -6,7 +6,7 @@ from math import ceil
 
 import numpy as np
 
-from k2n.arrays import Array
+from k2n.arrays import Array, rms
 from k2n.data import motion as faults
 from k2n.data.motion import BodyMotion, differentiate, length, with_given_accelerations
 from k2n.data.smoothing import NARROWEST, PROBES, TINY, WIDENING
@@ -137,20 +137,26 @@ def _mark_scattered(motions: Sequence[BodyMotion]) -> list[BodyMotion]:
 
 
 def _mark_shaken(motions: Sequence[BodyMotion]) -> list[BodyMotion]:
-    """Mark each body whose departures from its smoothed path keep time with a coarse body's."""
+    """Mark each body that a coarse one may be shaking, if its path strays enough to matter.
+
+    The coarse body circles it, or the two stray from their smoothed paths in time with each other.
+    """
     probes = _probes(motions)
     kind, order = ("velocities", 1) if "velocities" in motions[0].fits else ("positions", 0)
     leftovers = np.stack([_leftover(body, kind, probes) for body in motions])
     headings = leftovers / (length(leftovers)[..., None] + TINY)
     is_coarse = [bool(body.fault) for body in motions]
     alignment = np.einsum("itd,jtd->ij", headings, headings[is_coarse]) / headings.shape[1]
-    keeps_time = (np.abs(alignment) > max(0.15, 3 / np.sqrt(headings.shape[1]))).any(axis=1)
+    is_linked = (np.abs(alignment) > max(0.15, 3 / np.sqrt(headings.shape[1]))).any(axis=1)
+    places = np.stack([body.states[0, probes] for body in motions])
+    for coarse in np.flatnonzero(is_coarse):  # Its orbit's centre is the body nearest on average.
+        is_linked[np.argsort(rms(places - places[coarse], axis=(1, 2)))[1]] = True
     marked = []
-    for body, leftover, is_in_time in zip(motions, leftovers, keeps_time, strict=True):
+    for body, leftover, is_suspect in zip(motions, leftovers, is_linked, strict=True):
         rate = 2 * np.pi * HIDDEN_ORBITS_PER_STEP / body.step
         hidden_acceleration = np.median(length(leftover)) * rate ** (2 - order)
         matters = hidden_acceleration > faults.TOLERANCE * np.median(length(body.states[2]))
-        is_shaken = is_in_time and matters and not body.fault
+        is_shaken = is_suspect and matters and not body.fault
         marked.append(body.as_measured(faults.SHAKEN) if is_shaken else body)
     return marked
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from unicodedata import normalize
 
 import numpy as np
 
@@ -109,7 +110,7 @@ def _bodies(table: Rows) -> Iterator[tuple[str, Array]]:
     ends = np.cumsum(np.bincount(codes, minlength=len(names)))
     groups = np.split(np.argsort(codes, kind="stable"), ends[:-1])
     for name, rows in sorted(zip(names, groups, strict=True), key=lambda pair: pair[1][0]):
-        yield str(name).strip(), rows
+        yield normalize("NFC", str(name).strip()), rows
 
 
 def _spelling(
