@@ -19,7 +19,8 @@ from k2n.nbody.weighing import solve
 SYSTEM_WIDTH = 0.05  # Of the distance from the origin.
 WEIGHING_SNAPSHOTS = 600
 DEGREE, KNOTS_PER_ORBIT, SNAPSHOTS_PER_KNOT = 7, 60, 12
-LOOSE_PIECES, MIN_PIECES, MIN_SLOW_SYSTEMS = 2, 10, 3
+LOOSE_PIECES, MIN_PIECES, MAX_PIECES = 2, 10, 250  # A finer curve would follow the wobble.
+MIN_SLOW_SYSTEMS = 3
 MIN_SNAPSHOTS, MIN_SYSTEMS = 40, 4
 
 
@@ -42,7 +43,10 @@ class Evidence:
 
 
 def hide(data: Trajectories, body: str | None, origin: str) -> Trajectories:
-    """The data without `body` and its moons, as seen from `origin`. None hides nothing."""
+    """The data without `body` and its moons, as seen from `origin`. None hides nothing.
+
+    To look for a hidden moon, take its planet as the origin.
+    """
     for name in (origin, body):
         if name is not None and name not in data.names:
             raise InputError(f"The data have no {name!r}. They hold: {', '.join(data.names)}.")
@@ -119,7 +123,7 @@ def _without_wobble(motion: Trajectories, gm: Array) -> Trajectories:
     training, is_training = motion.split()[0], motion.times < motion.holdout_start
     periods = 2 * np.pi * body_rms(training.positions)[1:] / body_rms(training.velocities)[1:]
     steps = periods / KNOTS_PER_ORBIT
-    is_slow = steps > SNAPSHOTS_PER_KNOT * np.ptp(training.times) / len(training)
+    is_slow = steps > np.ptp(training.times) / min(len(training) / SNAPSHOTS_PER_KNOT, MAX_PIECES)
     if is_slow.sum() < MIN_SLOW_SYSTEMS:
         return motion
     slow = 1 + np.flatnonzero(is_slow)

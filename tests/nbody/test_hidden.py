@@ -130,6 +130,18 @@ def test_against_jpl_with_bodies_renamed_and_shuffled(real, planet):
     assert angle_deg(finding, bundled.at(real.holdout_start), planet, "sun", row=0) < 0.1
 
 
+def test_more_snapshots_do_no_harm():
+    finding = hunt(bundled.load(15_000, seed=102), "neptune", "sun")
+    assert finding.gm == pytest.approx(GM_KM3_S2["neptune"] + GM_KM3_S2["triton"], rel=0.01)
+
+
+def test_a_moon_is_found_from_its_planet():
+    months = bundled.at(bundled.seconds("2009-08-01") + np.linspace(0, 1.5e7, 1000))
+    finding = hunt(months, "ganymede", origin="jupiter")
+    assert finding.is_detected
+    assert finding.gm == pytest.approx(GM_KM3_S2["ganymede"], rel=0.01)
+
+
 def test_nothing_is_claimed_in_the_whole_solar_system(real):
     assert not hunt(real, None, "sun").is_detected
 
