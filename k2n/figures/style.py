@@ -1,5 +1,6 @@
 """One look for every figure, and one colour for each planetary system."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -34,6 +35,7 @@ MOONS = {
     "pluto": ("charon",),
 }
 WIDTH_INCHES = 7.0
+MOST_LABELS, LONGEST_LABEL = 45, 16
 _SETTINGS: Any = {
     "font.size": 10,
     "text.color": INK,
@@ -71,3 +73,20 @@ def canvas(
     mpl.rcParams.update(_SETTINGS)
     figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
+
+
+def label_bodies(axes: Any, names: Sequence[str]) -> None:
+    """Write the bodies along the x axis, at 0, 1, 2 and so on, each in its system's colour."""
+    step = 1 + len(names) // MOST_LABELS
+    labels = [display_name(name) for name in names[::step]]
+    axes.set_xticks(range(0, len(names), step), labels, rotation=90, size=9, parse_math=False)
+    for tick, name in zip(axes.get_xticklabels(), names[::step], strict=True):
+        tick.set_color(colour_of(name))
+    axes.set_xlim(-0.8, len(names) - 0.2)
+
+
+def display_name(body: str) -> str:
+    """A body of the solar system with its capital; any other as it came, cut short if long."""
+    if system_of(body) in SYSTEM_COLOURS:
+        return body.capitalize()
+    return body if len(body) <= LONGEST_LABEL else body[: LONGEST_LABEL - 1] + "…"

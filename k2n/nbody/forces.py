@@ -91,3 +91,10 @@ def overall_error(model: Motion, data: Trajectories) -> float:
     """The RMS of `body_errors` over the trusted bodies."""
     errors = body_errors(model, data)
     return float(rms(errors[data.trusted & (body_rms(data.accelerations) > 0)]))
+
+
+def influence(model: PairForce, data: Trajectories) -> Array:
+    """The largest share of another body's acceleration that each body causes, in RMS."""
+    pulls = model.pulls(separations(data.positions)[0])
+    sizes = body_rms(model.accelerations(data.positions, data.velocities))
+    return np.max(rms(pulls, axis=0) / sizes[:, None], axis=0)

@@ -48,22 +48,33 @@ def read_messages(
 
     Elsewhere nothing constrains it. With `weights`, edges whose masses were guessed are left out.
     """
-    rng = np.random.default_rng(seed)
-    bodies = len(network.masses)
-    places = np.linspace(QUANTILES[0], QUANTILES[-1], max(7, 4 * ROWS // bodies))
+    places = np.linspace(QUANTILES[0], QUANTILES[-1], max(7, 4 * ROWS // len(network.masses)))
     distances = np.exp(make_interp_spline(QUANTILES, np.log(pulls.distances), k=1)(places))
     values = network.pulls(distances)
+    matters = _matters(values, pulls)
+    rows = matters if weights is None else weights.firm(matters)
+    return _drawn(values, distances, network.masses, rows, seed)
+
+
+def measured_messages(pulls: Pulls, weights: Weights, seed: int = 0) -> Messages:
+    """The same rows with no network: measured pulls, and masses from action and reaction."""
+    is_known = pulls.is_measured & weights.is_weighed & weights.is_weighed[:, None]
+    values = np.where(is_known, pulls.values, 0.0)
+    return _drawn(values, pulls.distances, weights.masses, _matters(values, pulls) & is_known, seed)
+
+
+def _matters(values: Array, pulls: Pulls) -> Array:
+    bodies = values.shape[-1]
     is_judged = np.isfinite(pulls.unexplained)[:, None] & ~np.eye(bodies, dtype=bool)
     typical = np.linalg.norm(np.median(np.abs(values), axis=0), axis=1, keepdims=True)
     least = MATTERS_ABOVE * min(1.0, CROWD / bodies) * typical
-    sizes = local_sizes(values, is_judged & (np.abs(values) > least))
-    matters = is_judged & (sizes > least)
+    matters = is_judged & (local_sizes(values, is_judged & (np.abs(values) > least)) > least)
     # Each edge counts both ways round, so the search sees that the force is symmetric.
-    matters |= matters.swapaxes(1, 2)
-    rows = rng.permutation(np.argwhere(matters if weights is None else weights.firm(matters)))
-    index = tuple(rows[:ROWS].T)
-    masses = network.masses / network.masses.max()
-    m1, m2 = masses[index[1]], masses[index[2]]
-    return Messages(
-        m1, m2, distances[index], m1 * values[index], m1 * sizes[index], *index[1:], masses
-    )
+    return matters | matters.swapaxes(1, 2)
+
+
+def _drawn(values: Array, distances: Array, masses: Array, rows: Array, seed: int) -> Messages:
+    index = tuple(np.random.default_rng(seed).permutation(np.argwhere(rows))[:ROWS].T)
+    masses = masses / masses.max()
+    m1, m2, sizes = masses[index[1]], masses[index[2]], local_sizes(values, rows)[index]
+    return Messages(m1, m2, distances[index], m1 * values[index], m1 * sizes, *index[1:], masses)
