@@ -31,8 +31,6 @@ from k2n.progress import track
 from k2n.publish.page import claim, say, show, show_source, table
 from k2n.reference.solar_system import GM_KM3_S2
 
-AU_KM, YEAR_S = 149_597_870.7, 365.25 * bundled.DAY_S
-
 # %% [markdown]
 # ## Hiding a planet properly
 #
@@ -53,6 +51,7 @@ AU_KM, YEAR_S = 149_597_870.7, 365.25 * bundled.DAY_S
 # <!-- eq:hidden-pull -->
 
 # %%
+AU_KM, YEAR_S = 149_597_870.7, 365.25 * bundled.DAY_S
 everything = read_trajectories(data) if data else bundled.load(seed=seed)
 remaining = hide(everything, "neptune", origin="sun")
 
@@ -71,39 +70,37 @@ held out, as always.
 #
 # 1. **Weigh everything again.** Accelerations are linear in the $GM$s, so this is one least-squares
 #    problem. The planets' moons do most of the weighing, and they hardly feel Neptune.
-# 2. **Merge each planet with its moons**, using those masses. Uranus's moons tug it about hundreds
+# 2. **Merge each planet with its moons**, using those masses. Uranus's moons tug at it hundreds
 #    of times harder than Neptune does, but all such tugs cancel at their common centre of mass.
 # 3. **Smooth the slow planets' paths.** Small moons that our data lack still shake them by some
 #    metres, quickly enough to matter. A smooth curve through the positions removes that, and
-#    assumes no law.
+#    assumes no law. The held-out years get a curve of their own, and we trim each curve's ends.
 #
 # Then we subtract the pull of every known body, and look at what is left.
 
 # %%
 evidence = gather_evidence(remaining)
-residuals = pd.Series(body_rms(evidence.residuals()), evidence.motion.names)
 
 # %%
 show(
     draw.trouble(evidence, "uranus"),
     "neptune-trouble",
-    caption="Something is pulling Uranus. Its acceleration from the Sun, less the pull of every "
-    "known body, swells for a decade and fades again.",
+    caption="Something is pulling Uranus. Its acceleration relative to the Sun, less the pull of "
+    "every known body, swells for a decade and fades again.",
     alt="Three smooth bands of dots, one for each direction, from 1980 to 2013. All three swing "
     "well away from zero, furthest in the 1990s.",
 )
 
 # %%
 uranus = evidence.motion.names.index("uranus")
-total = body_rms(evidence.motion.accelerations)[uranus]
-peak = np.linalg.norm(evidence.residuals()[:, uranus], axis=1).argmax()
-peak_years = (evidence.motion.times[peak] - everything.times[0]) / YEAR_S
+excess = np.linalg.norm(evidence.residuals()[:, uranus], axis=1)  # km/s²
+share = excess.mean() / body_rms(evidence.motion.accelerations)[uranus]
 say(f"""
-The excess is about {1e12 * residuals["uranus"]:.1f} nanometres per second squared, one part in
-{round(total / residuals["uranus"], -2):,.0f} of the Sun's pull. It is tiny, but it is no noise.
-It peaks {peak_years:.0f} years into the record, just as if
-Uranus had overtaken something then. Le Verrier had only directions on the sky to work from; with
-accelerations in three dimensions, our task is much the easier.
+The excess is about {1e12 * excess.mean():.1f} nanometres per second squared, one part in
+{round(1 / share, -2):,.0f} of the Sun's pull. It is tiny, but it is no noise.
+It peaks {(evidence.motion.times[excess.argmax()] - everything.times[0]) / YEAR_S:.0f} years into
+the record, just as if Uranus had overtaken something then. Le Verrier had only directions on the
+sky to work from; with accelerations in three dimensions, our task is much the easier.
 """)
 
 # %% [markdown]
@@ -180,20 +177,20 @@ orbits = pd.DataFrame({"circle": report("neptune", rough), "ellipse": report("ne
 table(orbits.rename_axis("orbit"), "neptune-orbits", caption="Neptune on 1 January 2010.")
 
 # %%
-circle_deg, ellipse_deg = orbits["direction off by (°)"]
 say(f"""
-A circle already puts the planet within {circle_deg:.2f}°. The ellipse puts it within
-{60 * ellipse_deg:.1f} minutes of arc, on an orbit of {finding.orbit.period / YEAR_S:.0f} years, of
-which our data cover less than a fifth. Any telescope pointed there would have it in view.
+A circle already puts the planet within {orbits.iloc[0, 2]:.2f}°. The ellipse puts it within
+{60 * orbits.iloc[1, 2]:.1f} minutes of arc, on an orbit of
+{finding.orbit.period / YEAR_S:.0f} years, of which the fit saw less than a fifth. Any telescope
+pointed there would have it in view.
 """)
 
 # %%
 ours, true = ra_dec_deg(finding.orbit.positions(new_year)), ra_dec_deg(true_place)
 true_gm = sum(GM_KM3_S2.get(name.lower(), 0.0) for name in gone)
-angle = {"unit": "°", "tolerance": 0.07, "verdict": "new here"}  # Under 0.1° on the sky, together.
+angle = {"unit": "°", "tolerance": 0.07, "verdict": "new here"}  # Together, under 0.1°.
+mass = {"unit": "km³/s²", "tolerance": 0.01 * true_gm, "verdict": "new here"}
 claim("hidden_neptune_ra", ours[0], title="Neptune's right ascension", reference=true[0], **angle)
 claim("hidden_neptune_dec", ours[1], title="Neptune's declination", reference=true[1], **angle)
-mass = {"unit": "km³/s²", "tolerance": 0.01 * true_gm, "verdict": "new here"}
 claim("hidden_neptune_gm", finding.gm, title="GM of Neptune's system", reference=true_gm, **mass)
 
 # %%

@@ -41,9 +41,11 @@ from k2n.symbolic.front import latex
 # %%
 bodies = history.third_law()
 planets = bodies[bodies.centre == "sun"].set_index("body")
-columns = {"distance": "$a$ (au)", "period_d": "$P$ (days)"}
-shown = planets[list(columns)].rename(columns=columns).rename_axis("planet").astype(str)
-table(shown, "newton-planets", caption="The whole solar system, as Kepler knew it.")
+table(
+    pd.DataFrame({"$a$ (au)": planets.distance, "$P$ (days)": planets.period_d}).astype(str),
+    "newton-planets",
+    caption="The whole solar system, as Kepler knew it.",
+)
 
 # %% [markdown]
 # Outer planets take longer, and not only because they have further to go. We ask the search for
@@ -106,18 +108,19 @@ claim(
 # %%
 families = dict(list(bodies.groupby("centre", sort=False)))
 fronts |= {centre: period_law(families[centre]) for centre in ("jupiter", "saturn")}
-
-# %%
-rows = [
-    {
-        "centre": centre.capitalize(),
-        "$P$ (days)": f"${latex(fronts[centre].chosen.formula, 4)}$",
-        "$a$ in": family.unit.iloc[0],
-        "slope of the data": "{:.4f} ± {:.4f}".format(*power_law(family.distance, family.period_d)),
-    }
-    for centre, family in families.items()
-]
-table(pd.DataFrame(rows), "newton-families", caption=f"Three searches by the `{engine}` engine.")
+table(
+    pd.DataFrame(
+        {
+            "centre": centre.capitalize(),
+            "$P$ (days)": f"${latex(fronts[centre].chosen.formula, 4)}$",
+            "$a$ in": rows.unit.iloc[0],
+            "slope of the data": "{:.4f} ± {:.4f}".format(*power_law(rows.distance, rows.period_d)),
+        }
+        for centre, rows in families.items()
+    ),
+    "newton-families",
+    caption=f"Three searches by the `{engine}` engine.",
+)
 
 # %%
 show(
@@ -311,17 +314,22 @@ claim(
 # *concepts* came from people, and each one decided what the machine was asked next.
 
 # %%
-steps = [
-    ("Positions about the Sun", "fitted two orbits", "put the Sun at the centre"),
-    ("First law", r"found $r(\theta)$", r"chose $r$ and $\theta$; saw an ellipse, and a focus"),
-    ("Second law", r"found $\omega(r)$", r"thought of $\omega$; saw equal areas"),
-    ("Third law", "found $P(a)$", "thought of comparing planets"),
-    ("Inverse square", "did the calculus", "saw that acceleration is what needs a cause"),
-    ("Force and mass", "nothing", "invented both, and made the pull mutual"),
-    ("Universal gravity", "did the arithmetic", "guessed that the Moon is falling"),
-]
-who = pd.DataFrame(steps, columns=["step", "the machine", "a person"])
-table(who, "newton-who", caption="The machine found the formulas; people supplied the concepts.")
+table(
+    pd.DataFrame(
+        [
+            ("Positions about the Sun", "fitted two orbits", "put the Sun at the centre"),
+            ("First law", r"found $r(\theta)$", r"chose $r$ and $\theta$; saw an ellipse in it"),
+            ("Second law", r"found $\omega(r)$", r"thought of $\omega$; saw equal areas"),
+            ("Third law", "found $P(a)$", "thought of comparing planets"),
+            ("Inverse square", "did the calculus", "saw that acceleration is what needs a cause"),
+            ("Force and mass", "nothing", "invented both, and made the pull mutual"),
+            ("Universal gravity", "did the arithmetic", "guessed that the Moon is falling"),
+        ],
+        columns=["step", "the machine", "a person"],
+    ),
+    "newton-who",
+    caption="The machine found the formulas; people supplied the concepts.",
+)
 
 # %% [markdown]
 # ## What was assumed, what was learned, what the data cannot tell

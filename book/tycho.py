@@ -241,14 +241,17 @@ skies = {
 }
 
 # %%
-parts = {f"{len(early)} fitted (′)": early, f"{len(late)} later (′)": late}
-medians = pd.DataFrame(
-    {
-        label: {name: np.median(np.abs(sky.misses(rows))).round(1) for name, sky in skies.items()}
-        for label, rows in parts.items()
-    }
+fitted, later = (
+    {name: np.median(np.abs(sky.misses(rows))) for name, sky in skies.items()}
+    for rows in (early, late)
 )
-table(medians.rename_axis("model"), "tycho-medians", caption="The median miss of each model.")
+table(
+    pd.DataFrame({f"{len(early)} fitted": fitted, f"{len(late)} later": later})
+    .round(1)
+    .rename_axis("model"),
+    "tycho-medians",
+    caption="The median miss of each model on Tycho's sightings, in minutes of arc.",
+)
 
 # %%
 show(
@@ -261,13 +264,12 @@ show(
 )
 
 # %%
-fitted, later = medians.iloc[:, 0], medians.iloc[:, 1]
 untimed = sightings.set_index("season").hour.isna()
 say(f"""
 Each step gains a factor of {fitted["circle"] / fitted["equant"]:.0f} or so, and the ellipse reaches
-{fitted["ellipse"]}′, which is the limit of the naked eye. On the later sightings every model does
-worse, as one should expect, but the order stands: {later["ellipse"]}′ against the equant's
-{later["equant"]}′.
+{fitted["ellipse"]:.1f}′, which is the limit of the naked eye. On the later sightings every model
+does worse, as one should expect, but the order stands: {later["ellipse"]:.1f}′ against the equant's
+{later["equant"]:.1f}′.
 
 In the first season and the last, the ellipse does no better than the equant. There
 {untimed.loc[[1580, 1600]].mean():.0%} of the sightings have no hour, against
@@ -308,17 +310,21 @@ def measured(sky):
 low, high = np.percentile([measured(refit) for refit in refits], [2.5, 97.5], axis=0)
 
 # %%
-true = [modern.MARS_ECCENTRICITY_1590, modern.MARS_SEMI_MAJOR_AXIS_AU]
-true += [modern.MARS_PERIOD_D, modern.EARTH_ECCENTRICITY_1590]
-names = ["Mars: eccentricity $e$", "Mars: size $a$ (au)", "Mars: period (d)", "Earth: eccentricity"]
-rows = [
-    [name, f"{ours:.{n}f}", f"{a:.{n}f} to {b:.{n}f}", f"{known:.{n}f}"]
-    for name, n, ours, a, b, known in zip(
-        names, (4, 4, 2, 4), measured(sky), low, high, true, strict=True
-    )
-]
-columns = ["quantity", "from Tycho", "95% interval", "modern, for 1590"]
-table(pd.DataFrame(rows, columns=columns), "tycho-orbit", caption="Two orbits from the naked eye.")
+table(
+    pd.DataFrame(
+        [
+            measured(sky),
+            low,
+            high,
+            [modern.MARS_ECCENTRICITY_1590, modern.MARS_SEMI_MAJOR_AXIS_AU]
+            + [modern.MARS_PERIOD_D, modern.EARTH_ECCENTRICITY_1590],
+        ],
+        index=["from Tycho", "95% from", "to", "modern"],
+        columns=["Mars: $e$", "Mars: $a$ (au)", "Mars: $P$ (days)", "Earth: $e$"],
+    ).T.map(lambda value: f"{value:.4f}" if value < 100 else f"{value:.2f}"),
+    "tycho-orbit",
+    caption="Two orbits from the naked eye, with bootstrap intervals and modern values for 1590.",
+)
 
 # %%
 claim(
@@ -375,7 +381,7 @@ show(
 # %% [markdown] tags=["exercise"]
 # **The theory that almost won.** Kepler first let the circle's centre lie anywhere between the Sun
 # and the equant. Vary `share` and fit the oppositions. How small does the worst miss get? Then
-# compare that orbit's greatest distance from the Sun with the ellipse's.
+# see how far off centre that orbit puts the Sun.
 
 
 # %% tags=["solution"]
