@@ -211,9 +211,11 @@ for name, giant in known.GIANTS.items():
     rows[name.title(), "published"] = [f"{giant.j2 * 1e6:.1f}", f"{giant.j4 * 1e6:.0f}", pole]
 
 # %%
-columns = ["planet", "value", "$10^6 J_2$", "$10^6 J_4$", "pole (RA, Dec)"]
 table(
-    pd.DataFrame([[*key, *row] for key, row in rows.items()], columns=columns),
+    pd.DataFrame(
+        [[*key, *row] for key, row in rows.items()],
+        columns=["planet", "value", "$10^6 J_2$", "$10^6 J_4$", "pole (RA, Dec)"],
+    ),
     "residuals-shapes",
     caption="The giants' shapes and poles, from the motion of their moons.",
 )
@@ -266,7 +268,7 @@ say(f"""
 The coefficients stand in the ratio ${" : ".join(f"{k + 0:.3f}" for k in ratios)}$, the third being
 zero because its term was rejected. The nearest whole numbers,
 ${" : ".join(f"{k + 0:.0f}" for k in pattern)}$, are just what general relativity gives for a light
-body near a heavy one, and there the common factor is $1/c^2$. That last step is a person's: the
+body near a heavy one, and there the common factor is $1/c^2$. That last step needs a concept: the
 data supply a speed, and Einstein's theory says which speed it is. Fixing the pattern and fitting
 its one scale gives {light_km_s:,.0f} ± {light_sigma:.0f} km/s.
 
@@ -388,11 +390,13 @@ show(
     figures.plot_forecast(future, paths, inner),
     "residuals-forecast",
     caption="With bulges and tuned speeds, the inner moons of Jupiter and Saturn stay within "
-    "kilometres of their true places for three years.",
+    "tens of kilometres of their true places for three years.",
     alt="Median miss against time for four forecasts, on a logarithmic scale. Newton alone reaches "
     "hundreds of thousands of kilometres, or thousands when tuned. The full model reaches "
     "hundreds, or about ten when tuned.",
 )
+
+# %%
 report = pd.DataFrame({"moon": [name.title() for name in inner_names]})
 for (name, is_tuned), miss in late_km.items():
     report[name + ", tuned" * is_tuned] = [f"{km:,.0f}" for km in miss]
@@ -423,8 +427,8 @@ claim(
 # %% [markdown]
 # ## What was assumed, what was learned, what the data cannot tell
 #
-# **Assumed.** The inverse square, and a dictionary. People who knew the answer wrote that
-# dictionary and put the right terms in it. The decoys show that the data can tell right from
+# **Assumed.** The inverse square, and a dictionary. That dictionary was written with the answer
+# in mind, and the right terms were in it. The decoys show that the data can tell right from
 # wrong, not that the method would have invented a term that nobody offered.
 #
 # **Learned.** Which bodies bulge, by how much and about which axes; the pattern of the velocity
