@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 from k2n.arrays import Array, body_rms
 from k2n.data.trajectories import Trajectories
 from k2n.figures import style
+from k2n.figures.answers import log_ratios, mass_errors, true_ratios
+from k2n.nbody.forces import PairForce, pull_shares, separations
 from k2n.nbody.messages import Messages
 from k2n.nbody.pulls import Pulls
-from k2n.reference.comparison import mass_errors, true_ratios
 
 
 def plot_graph() -> Figure:
@@ -61,11 +62,8 @@ def plot_mass_errors(names: Sequence[str], stages: Mapping[str, Array]) -> Figur
     """A row of dots for each set of masses: every body's error, and the median."""
     figure, axes = style.canvas(height=1.2 + 0.6 * len(stages))
     colours, spread = [style.colour_of(name) for name in names], np.linspace(-0.2, 0.2, len(names))
-    true = true_ratios(names)
     for row, masses in enumerate(stages.values()):
-        logs = np.log10(masses / true)
-        decades = np.abs(logs - logs[np.nanargmax(true)])
-        decades[np.nanargmax(true)] = np.nan
+        decades = np.abs(log_ratios(names, masses))
         axes.scatter(decades, row + spread, 16, colours)
         axes.vlines(np.nanmedian(decades), row - 0.33, row + 0.33, style.INK, lw=2)
     for decades, label in ((np.log10(1.01), "1%"), (1.0, "a factor of ten")):
@@ -74,6 +72,24 @@ def plot_mass_errors(names: Sequence[str], stages: Mapping[str, Array]) -> Figur
     axes.set_yticks(range(len(stages)), list(stages))
     axes.set(xscale="log", xlabel="error of the mass (decades); the bar is the median")
     axes.set_ylim(len(stages) - 0.5, -0.6)
+    return figure
+
+
+def plot_trust(network: PairForce, truth: PairForce, data: Trajectories, cut: float) -> Figure:
+    """The network's error on each edge, against how much that edge matters to either body."""
+    figure, axes = style.canvas()
+    sample = data.sample(100)
+    distances = np.median(separations(sample.positions)[0], axis=0, keepdims=True)
+    is_known = np.isfinite(true_ratios(data.names))
+    edges = np.nonzero(np.triu(is_known & is_known[:, None], 1))
+    errors = np.abs(network.pulls(distances)[0][edges] / truth.pulls(distances)[0][edges] - 1)
+    shares = pull_shares(truth, sample)
+    shares = np.maximum(shares, shares.T)[edges]
+    axes.scatter(shares, errors, 12, np.where(shares > cut, style.ORANGE, style.GREY), lw=0)
+    axes.axvline(cut, color=style.FAINT, zorder=0)
+    axes.text(1.4 * cut, 0.97, "kept", transform=axes.get_xaxis_transform(), color=style.ORANGE)
+    axes.set(xscale="log", yscale="log", ylabel="relative error of the network's pull")
+    axes.set_xlabel("the edge's largest share of a body's acceleration")
     return figure
 
 

@@ -93,8 +93,8 @@ def overall_error(model: Motion, data: Trajectories) -> float:
     return float(rms(errors[data.trusted & (body_rms(data.accelerations) > 0)]))
 
 
-def influence(model: PairForce, data: Trajectories) -> Array:
-    """The largest share of another body's acceleration that each body causes, in RMS."""
+def pull_shares(model: PairForce, data: Trajectories) -> Array:
+    """(i, j) the share of body i's acceleration that body j causes, in RMS."""
     pulls = model.pulls(separations(data.positions)[0])
     sizes = body_rms(model.accelerations(data.positions, data.velocities))
-    return np.max(rms(pulls, axis=0) / sizes[:, None], axis=0)
+    return rms(pulls, axis=0) / sizes[:, None]

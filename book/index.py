@@ -1,0 +1,68 @@
+# %% [markdown]
+# # From Kepler to Newton
+#
+# It took a century to get from Tycho Brahe's notebooks to Newton's law of gravity. This book makes
+# the journey again in minutes, from real data, with a computer that is never told the answer. Each
+# chapter goes round one loop: **observe** the sky, **learn** a model, **interpret** it as a formula,
+# and **test** it on data that it has not seen.
+
+# %% tags=["parameters"]
+seed = 0
+engine = "exhaustive"  # Or "pysr".
+data = ""  # No effect.
+
+# %%
+from k2n.data import kepler_mars
+from k2n.figures.cover import cover
+from k2n.pipeline.discovery import discover_cached
+from k2n.pipeline.mars import area_law, first_law
+from k2n.publish import ledger
+from k2n.publish.page import say, show, table
+from k2n.symbolic.front import latex
+
+shape, pace = first_law(seed, engine), area_law(seed, engine)
+gravity, claims = discover_cached("", seed, engine), ledger.load()
+
+# %%
+show(
+    cover(kepler_mars.load(), shape.ellipse, gravity),
+    "cover",
+    caption="Dots are data, and lines are laws that the machine found in them.",
+    alt="Two night-blue panels. Left, Kepler's positions of Mars lie on an ellipse around the Sun. "
+    "Right, the pulls on moons and planets fall on one straight line, from Miranda to Pluto.",
+)
+
+# %%
+say(f"""
+| the data | the law found in them, by the `{engine}` engine |
+|:--|:--|
+| [Kepler's Mars](ellipse.ipynb) | $\\displaystyle r = {latex(shape.formula, 4)}$ |
+| [The same, with dates](areas.ipynb) | $r^2 \\omega = {pace.area_constant_au2_d:.5f}$ au²/day |
+| [{len(gravity.names)} bodies over 30 years](law.ipynb) | $\\displaystyle F = {latex(gravity.law, 5)}$ |
+
+{claims.headline()} Every number and figure was computed when the book was built, and
+[the ledger](ledger.ipynb) holds each claim against its paper and against the truth.
+""")
+
+# %% [markdown]
+# ## Three ways in
+#
+# - **Read.** Start with [Tycho and eight minutes of arc](tycho.ipynb). You need a first course in
+#   mechanics and a little Python.
+# - **Run.** Every page is a notebook that you can download. In a clone, `make book` rebuilds all of
+#   it and `make lab` opens it in JupyterLab.
+# - **Bring your data.** `k2n discover tracks.csv` looks for [the law behind your own
+#   system](your-data.ipynb).
+#
+# ## What is found
+#
+# Parts I and II reproduce two papers, [Li et al. (2021)](references.ipynb#li2021) on Kepler's Mars
+# and [Lemos et al. (2023)](references.ipynb#lemos2023) on the solar system, and check what they
+# claim. Part III goes on to find that planets are not spheres, that light has a speed, and that
+# there is a planet beyond Uranus.
+
+# %%
+headlines = ["mars_eccentricity", "sun_gm_from_mars", "force_exponent", "mass_error_median"]
+headlines += ["jupiter_j2", "speed_of_light", "hidden_neptune_gm"]
+if claims.claims:
+    table(claims.table(headlines), "index-claims", caption="A few lines from the ledger.")

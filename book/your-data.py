@@ -1,0 +1,201 @@
+# %% [markdown]
+# # Your own data
+#
+# Nothing in the method is about planets. It needs bodies that pull on each other in pairs, and a
+# record of where they were. That could be a simulation of your own, pucks on an air table, or moons
+# fresh from JPL. **How do you run it, and how do you know whether to believe what comes back?**
+#
+# We walk through a simulated system, a download from JPL's Horizons service and a small table. Each
+# takes one line of Python, or one command.
+
+# %% tags=["parameters"]
+seed = 0
+engine = "exhaustive"  # For the pendulum; the discoveries use "exhaustive", as the command does.
+data = ""  # A trajectory table of your own, in place of the simulated one.
+source = "bundled"  # Or "horizons", to download the moons of Jupiter. That needs a network.
+
+# %%
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from scipy.special import ellipk
+
+import k2n
+from k2n.figures import discovery as draw
+from k2n.figures.answers import mass_errors
+from k2n.nbody.forces import M1, M2, R
+from k2n.nbody.worlds import simulate
+from k2n.publish.page import say, show, table
+from k2n.symbolic.front import latex
+
+# %% [markdown]
+# ## A simulated system
+#
+# The input is a table with one row for each body and time. Positions are enough. To have something
+# to work on, we **simulate** five beads joined by springs, and make the record as untidy as a real
+# one: the positions are noisy, a twentieth of the rows are lost, and the rest are out of order.
+
+# %%
+world = simulate(2 * M1 * M2 * (R - 1.2), bodies=5, dimensions=2, seed=seed)
+tracks = world.table(velocities=False, noise=1e-3, seed=seed).sample(frac=0.95, random_state=seed)
+table(tracks.head(4), "your-data-rows", caption="The first rows of a simulated trajectory table.")
+
+# %% [markdown]
+# Save it as CSV, TSV or Parquet. A header may carry a unit, as in `x [cm]`, and times may be ISO
+# dates; without units, any consistent set will do. Then, in a terminal:
+#
+# ```
+# k2n discover tracks.csv --out found
+# ```
+#
+# That writes `found/result.json` and a `report.html` to open in a browser. In Python it is the same
+# verb:
+
+# %%
+with TemporaryDirectory() as folder:
+    tracks.to_csv(Path(folder, "tracks.csv"), index=False)
+    found = k2n.discover(data or Path(folder, "tracks.csv"), seed=seed)
+found
+
+# %%
+show(
+    draw.plot_tracks(found.data),
+    "your-data-tracks",
+    caption="Your paths, after smoothing." if data else "The simulated paths, after smoothing.",
+    alt="Several tangled, looping paths in a plane, each in its own colour.",
+)
+
+# %%
+if found.found:
+    show(
+        draw.plot_law(found),
+        "your-data-law",
+        caption="The force that the network learned from those paths, and the formula for it.",
+        alt="Force against distance: the network's dots lie along the formula's line.",
+    )
+
+# %% [markdown]
+# `found.law` is a SymPy expression in `m1`, `m2` and `r`, positive when it attracts. `found.masses`
+# is a DataFrame of ratios to the heaviest body.
+
+# %%
+masses = found.masses
+if not data:
+    masses["true"] = pd.Series(world.model.masses, world.data.names)
+table(masses, "your-data-masses", caption="The masses found. Believe only the determined ones.")
+
+# %% [markdown]
+# ## A download from Horizons
+#
+# [Horizons](references.ipynb#horizons) is JPL's public ephemeris service. This fetches a year of
+# Jupiter's large moons, with the Sun and Saturn for company:
+#
+# ```
+# k2n ephemeris --source horizons --bodies 10,599,501,502,503,504,699 \
+#     --start 2012-01-01 --stop 2013-01-01 --step 2h --out jupiter.csv
+# k2n discover jupiter.csv --out jupiter
+# ```
+#
+# The book is built without a network, so by default the next cell takes the same bodies from the
+# bundled ephemeris, and drops the accelerations, which Horizons does not give. Set `source` to
+# `"horizons"` at the top to download them.
+
+# %%
+bodies = "10,599,501,502,503,504,699"
+moons = k2n.ephemeris("2012-01-01", "2013-01-01", "2h", bodies, source=source)
+moons = moons.filter(regex="^(?!a[xyz])")
+jupiter = k2n.discover(moons, seed=seed)
+jupiter
+
+# %%
+errors = mass_errors(jupiter.names, jupiter.masses.loc[list(jupiter.names), "ratio"].to_numpy())
+rows = jupiter.masses.assign(error=pd.Series(errors, jupiter.names)).rename(index=str.title)
+rows = rows.rename(columns={"error": "relative error against JPL"})
+table(rows, "your-data-jupiter", caption="Masses from one year of real motion.")
+
+# %% [markdown]
+# Vector tables saved from the Horizons web page work too: pass all the files at once.
+#
+# ## The commonest mistake
+#
+# Horizons offers one row a day unless you ask for more. Io goes round in less than two days, so
+# daily rows cannot follow it. Let us make that mistake on purpose.
+
+# %%
+daily = k2n.ephemeris("2010-01-01", "2013-01-01", "1d", bodies, source=source)
+coarse = k2n.discover(daily.filter(regex="^(?!a[xyz])"), seed=seed)
+coarse
+
+# %%
+say(f"""
+The bodies that cannot be followed are named, and their accelerations are left out. They still pull
+on the rest. Where two-hourly rows determined {jupiter.masses["determined"].sum()} masses, daily
+rows determine {coarse.masses["determined"].sum()}. Aim for twenty rows or more in the quickest
+orbit.
+""")
+
+# %% [markdown]
+# ## Any small table
+#
+# For measurements that are not trajectories there is `k2n fit`, the method of
+# [the chapter on Mars](ellipse.ipynb). Here are **simulated** timings of a pendulum, with a
+# stopwatch that is good to a hundredth of a second.
+
+# %%
+rng = np.random.default_rng(seed)
+pendulum = pd.DataFrame({"length": rng.uniform(0.2, 2.0, 40), "swing": rng.uniform(0.02, 0.1, 40)})
+exact = 4 * np.sqrt(pendulum["length"] / 9.81) * ellipk(np.sin(pendulum["swing"] / 2) ** 2)
+pendulum["period"] = exact + rng.normal(0, 0.01, 40)
+fitted = k2n.fit(pendulum, "period", seed=seed, engine=engine)
+fitted
+
+# %%
+say(f"""
+The search was offered the size of the swing as well as the length, and chose
+$P = {latex(fitted.formula, 4)}$. From a terminal this is
+`k2n fit pendulum.csv --target period --out pendulum`; add `--augment` to search through a network,
+as the first paper does.
+""")
+
+# %% [markdown]
+# ## What was assumed, what was learned, what the data cannot tell
+#
+# **Assumed:** that your bodies obey $\mathbf{F} = m\mathbf{a}$ with equal and opposite pair forces,
+# and that every one that matters is in the table. Friction, walls and outside fields all break
+# that. You will then get no law, and a sentence on what was seen.
+#
+# **Learned:** to read the warnings first, then the parts left open, and then which masses are
+# determined.
+#
+# **The data cannot tell** what the force does at distances that your bodies never reached. Every
+# result states the range that it covers.
+#
+# ## Exercises
+
+# %% [markdown] tags=["exercise"]
+# **Ride on a body.** Astronomers measure from the Sun or the Earth, both of which accelerate.
+# Subtract the position of the first bead from all the others, and run the discovery again.
+
+# %% tags=["solution"]
+riding = world.table(velocities=False)
+riding[["x", "y"]] -= riding.groupby("time")[["x", "y"]].transform("first")
+k2n.discover(riding, seed=seed)
+
+# %% [markdown] tags=["exercise"]
+# **Mix up the units.** Give the moons' positions in km and their velocities in km per day, but
+# leave the header saying km/s. Would you have noticed?
+
+# %% tags=["solution"]
+muddled = moons.copy()
+muddled[["vx [km/s]", "vy [km/s]", "vz [km/s]"]] *= 86_400
+try:
+    k2n.discover(muddled)
+except k2n.InputError as error:
+    say(f"The table is refused: “{error}”")
+
+# %% [markdown]
+# That is the end of the story, which began with [Tycho's sightings](tycho.ipynb) and went round the
+# same loop each time: observe, learn a model, interpret it, and test it. Every claim made on the
+# way is in [the ledger](ledger.ipynb).
