@@ -72,9 +72,10 @@ held out, as always.
 #    problem. The planets' moons do most of the weighing, and they hardly feel Neptune.
 # 2. **Merge each planet with its moons**, using those masses. Uranus's moons tug at it hundreds
 #    of times harder than Neptune does, but all such tugs cancel at their common centre of mass.
-# 3. **Smooth the slow planets' paths.** Small moons that our data lack still shake them by some
-#    metres, quickly enough to matter. A smooth curve through the positions removes that, and
-#    assumes no law. The held-out years get a curve of their own, and we trim each curve's ends.
+# 3. **Smooth the slow planets' paths.** Moons that our data lack, and small errors in the masses,
+#    still shake them: by under a kilometre, but quickly enough to matter. A smooth curve through
+#    the positions removes that, and assumes no law. The held-out years get a curve of their own,
+#    and we trim each curve's ends.
 #
 # Then we subtract the pull of every known body, and look at what is left.
 

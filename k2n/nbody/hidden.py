@@ -136,7 +136,6 @@ def scan_sky(evidence: Evidence) -> SkyMap:
     forward = np.cross(_mean_pole(training), outward)
     forward /= np.linalg.norm(forward, axis=1, keepdims=True)
     axes = Rotation.from_matrix(np.stack([outward, forward, np.cross(outward, forward)], axis=-1))
-
     turns = axes.as_matrix().swapaxes(1, 2)
 
     known = np.log(body_rms(training.positions)[1:])
@@ -168,7 +167,7 @@ def fit_hidden_body(evidence: Evidence, sky: SkyMap, circular: bool = False) -> 
     few = _window(training, span, FIT_SNAPSHOTS)
 
     def followed(orbit: HiddenOrbit) -> HiddenOrbit:
-        window = SCAN_TURNS * orbit.period
+        window = SCAN_TURNS * orbit.period  # It grows by steps, so that no lap is miscounted.
         while True:
             recent = _window(training, window, 3 * SCAN_SNAPSHOTS)
             residuals = Evidence(recent, evidence.gm).residuals()[:, 1:]
@@ -182,7 +181,7 @@ def fit_hidden_body(evidence: Evidence, sky: SkyMap, circular: bool = False) -> 
         return np.log(_weigh(_design(few, orbit), few).misfit).sum()
 
     orbit = min(map(followed, sky.starts), key=misfit)
-    for data in (few, few, training):
+    for data in (few, few, training):  # As residuals shrink, the witnesses' weights are renewed.
         design = _design(data, orbit)
         gm, known = _weigh(design, data).values, design[..., :-1]
         residuals = data.accelerations[:, 1:] - known @ gm[:-1]

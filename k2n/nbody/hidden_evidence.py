@@ -115,7 +115,7 @@ def gather_evidence(remaining: Trajectories) -> Evidence:
 def _without_wobble(motion: Trajectories, gm: Array) -> Trajectories:
     """Accelerations from a smooth curve through the positions, wherever the orbit is slow enough.
 
-    Moons that the data lack shake a barycentre by only metres, but so fast that the acceleration
+    Moons that the data lack shake a barycentre only slightly, but so fast that the acceleration
     would drown a distant planet's pull. The origin's own quick swings are real, so the curve is
     drawn about the known bodies' centre of mass. No law of force enters. Training and hold-out
     each get their own curve, and its loose ends are dropped.
