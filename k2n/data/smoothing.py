@@ -60,10 +60,11 @@ def smooth(times: Array, values: Array, at: Array, widest: float = np.inf) -> Sm
     while width <= min(len(times), max(widest, NARROWEST)):
         fit = _fit(times, values, probes, width)
         error = np.quantile(fit.power * fit.gains[2], 0.85)  # The action may be a small share.
-        if widths and not error < least_error:
+        mean_power = float(np.median(fit.power)) / 0.85  # As for a χ², had it no outliers.
+        if widths and not (error < least_error and mean_power < UNUSUAL * usual_power):
             break
         widths.append(width)
-        least_error, usual_power = error, float(np.median(fit.power)) / 0.85  # A χ²'s mean.
+        least_error, usual_power = error, mean_power
         if error <= GOOD_ENOUGH**2 * np.median(np.sum(fit.derivatives[2] ** 2, axis=1)):
             break
         width = 2 * round(width * WIDENING / 2) + 1

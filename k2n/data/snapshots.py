@@ -18,6 +18,7 @@ from k2n.progress import track as progress
 MIN_SNAPSHOTS = 20
 SPARE = 1.25  # Times tried for each snapshot wanted; some fall at the ends or in gaps.
 HOLDOUT_SHARE = 0.1
+SCALE_TOLERANCE = 0.05  # Smoothing alone can shrink a rough derivative by a few per cent.
 HIDDEN_ORBITS_PER_STEP = 15  # How fast an orbit that the step hides is taken to be.
 
 
@@ -101,8 +102,8 @@ def _check_scale(motions: Sequence[BodyMotion], kind: str, order: int, source: s
                 given = body.fits[kind].derivatives[0, :, axis]
                 ratios.append(np.median(given[is_clear] / derived[is_clear]))
         ratio = np.median(ratios) if ratios else 1.0
-        alike = np.isclose(ratios, ratio, rtol=2 * faults.TOLERANCE, atol=0).sum()
-        if abs(ratio - 1) > 2 * faults.TOLERANCE and alike > max(len(ratios), len(motions) / 2) / 2:
+        alike = np.isclose(ratios, ratio, rtol=SCALE_TOLERANCE, atol=0).sum()
+        if abs(ratio - 1) > SCALE_TOLERANCE and alike > max(len(ratios), len(motions) / 2) / 2:
             raise InputError(
                 f"{source}: the {kind} do not match the positions: {kind[0] + letter!r} is "
                 f"{ratio:.5g} times what {letter!r} and 'time' imply. Check their units; if those "
@@ -155,6 +156,8 @@ def _mark_shaken(motions: Sequence[BodyMotion]) -> list[BodyMotion]:
     for body, leftover, is_suspect in zip(motions, leftovers, is_linked, strict=True):
         rate = 2 * np.pi * HIDDEN_ORBITS_PER_STEP / body.step
         hidden_acceleration = np.median(length(leftover)) * rate ** (2 - order)
+        # An interpolated path leaves nothing over, but its error tells of the same wobble.
+        hidden_acceleration += HIDDEN_ORBITS_PER_STEP * np.median(body.errors)
         matters = hidden_acceleration > faults.TOLERANCE * np.median(length(body.states[2]))
         is_shaken = is_suspect and matters and not body.fault
         marked.append(body.as_measured(faults.SHAKEN) if is_shaken else body)

@@ -7,28 +7,16 @@ from jplephem.spk import SPK
 from k2n.arrays import body_rms
 from k2n.data import bundled
 from k2n.errors import InputError
+from k2n.reference import horizons
 
-# JPL Horizons at JD 2453006.0 TDB, barycentric ICRF, km. The tolerances in km are how far JPL's
-# later solutions have moved each system since the bundled one of 2020.
-HORIZONS = {
-    "sun": ((512529.9, -385873.1, -177200.8), 0.1),
-    "mercury": ((-29048683.9, 32717301.4, 20570961.8), 0.1),
-    "moon": ((-25588626.5, 132585101.7, 57460621.0), 0.1),
-    "jupiter": ((-754596439.2, 258005461.8, 128960974.8), 0.1),
-    "io": ((-754297713.0, 257734914.4, 128836523.1), 2),
-    "enceladus": ((-227706317.3, 1227342341.0, 516655928.3), 1),
-    "titan": ((-226694608.6, 1227271778.9, 516572433.3), 1),
-    "miranda": ((2651698926.3, -1267951681.7, -592854921.0), 750),
-    "triton": ((3047647260.6, -3036751705.8, -1319111513.8), 45),
-    "charon": ((-801075571.9, -4385873609.5, -1127342945.2), 6),
-}
+# How far JPL's later solutions have moved each system since the bundled one of 2020.
+TOLERANCES_KM = {"io": 2, "enceladus": 1, "titan": 1, "miranda": 750, "triton": 45, "charon": 6}
 
 
-@pytest.mark.parametrize("body", HORIZONS)
+@pytest.mark.parametrize("body", horizons.POSITIONS_KM)
 def test_positions_match_horizons(body):
-    expected_km, tolerance_km = HORIZONS[body]
-    ours_km = bundled.at(bundled.seconds("2004-01-01T12:00"), [body]).positions[0, 0]
-    assert np.linalg.norm(ours_km - expected_km) < tolerance_km
+    ours_km = bundled.at(bundled.seconds(horizons.DATE), [body]).positions[0, 0]
+    assert np.linalg.norm(ours_km - horizons.POSITIONS_KM[body]) < TOLERANCES_KM.get(body, 0.1)
 
 
 def test_states_match_jplephem_on_the_same_file():
@@ -52,7 +40,7 @@ def test_acceleration_is_the_rate_of_change_of_velocity():
 
 
 def test_nothing_jumps_at_the_seams():
-    midnights = np.arange(2, 12054, 2) * 86400.0  # Every refitted segment ends on one of these.
+    midnights = np.arange(1, 12054) * 86400.0  # Every segment ends on one of these.
     before, after = bundled.at(midnights - 2**-20), bundled.at(midnights)
     assert np.abs(after.positions - before.positions).max() < 1e-4
     jumps = np.linalg.norm(after.accelerations - before.accelerations, axis=2).max(axis=0)
