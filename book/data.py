@@ -96,8 +96,8 @@ constant = orbits.distance / orbits.period_d ** (2 / 3)
 spread = constant.groupby(orbits.centre).agg(lambda values: values.std() / values.mean())
 say(f"""
 **Accuracy and limits.** The periods are far better than the distances. Judged by the third law, the
-distances scatter by {spread["sun"]:.1%} for the planets, {spread["jupiter"]:.1%} for Jupiter's moons
-and {spread["saturn"]:.1%} for Saturn's. Each family has its own unit of length, so the tables
+distances scatter by {spread["sun"]:.1%} for the planets, {spread["jupiter"]:.1%} for Jupiter's
+moons and {spread["saturn"]:.1%} for Saturn's. Each family has its own unit of length, so the tables
 alone cannot compare one centre with another. The Moon test rests on a round
 {history.moon_test()["distance_earth_radii"]:.0f} Earth radii for the Moon's distance. That enters
 cubed, so the test's close agreement owes something to Newton's choice of it.
@@ -109,9 +109,9 @@ cubed, so the test's close agreement owes something to Newton's choice of it.
 # **Source and licence.** One file in NASA's SPK format, `k2n/data/solar_system.bsp`, joins two
 # sources.
 #
-# - The Sun, Mercury, Venus, the Earth, the Moon and the centre of mass of each other planet's system
-#   are JPL's DE440 ([Park et al. 2021](references.ipynb#park2021)), which is in the public domain.
-#   Its polynomials are copied unchanged.
+# - The Sun, Mercury, Venus, the Earth, the Moon and the centre of mass of each other planet's
+#   system are JPL's DE440 ([Park et al. 2021](references.ipynb#park2021)), which is in the public
+#   domain. Its polynomials are copied unchanged.
 # - The other moons, and the offset of each outer planet from its system's centre of mass, are
 #   output of JPL's [Horizons](references.ipynb#horizons) from September 2020, compressed by
 #   Astrodienst for the [Swiss Ephemeris](references.ipynb#swisseph). Debian ships those files as
@@ -120,7 +120,7 @@ cubed, so the test's close agreement owes something to Newton's choice of it.
 # **What we did to it.** The compressed paths come in pieces of one to four days, with rounded
 # coefficients, so they jump a little at every seam. `scripts/build_ephemeris.py` passes each whole
 # path through one low-pass filter, keeping the narrowest band of frequencies that follows the
-# positions to within a fixed multiple of the seams' own noise. It then fits Chebyshev polynomials to
+# positions to within a fixed multiple of the seams' own noise. It then fits Chebyshev series to
 # the result. No law of motion and no mass is used, and no planet is placed by balancing its moons.
 #
 # **Accuracy.** The table shows two checks for each system. One is the distance from positions that
@@ -149,9 +149,9 @@ table(rows, "data-ephemeris", caption="The worst body of each system, by each ch
 say(f"""
 The median body's largest jump is {number(jumps.median(), 1)} of its acceleration. The worst is
 {jumps.idxmax().title()}, at {number(jumps.max(), 1)}. The file takes
-{bundled.PATH.stat().st_size / 1e6:.1f} MB and covers {bundled.FIRST_DATE} to {bundled.LAST_DATE}, in
-the time scale TDB. Vectors are measured from the solar system's centre of mass, along the axes of
-the International Celestial Reference Frame.
+{bundled.PATH.stat().st_size / 1e6:.1f} MB and covers {bundled.FIRST_DATE} to {bundled.LAST_DATE}
+in the time scale TDB. Vectors are measured from the solar system's centre of mass, along the
+axes of the International Celestial Reference Frame.
 """)
 
 # %% [markdown]

@@ -241,7 +241,7 @@ say(f"""
 {(miss_km < 1).sum()} of the {len(miss_km)} agree to within a kilometre, at distances of up to
 {np.linalg.norm(ours, axis=1).max() / 1e9:.1f} billion. The worst is {miss_km.idxmax().title()}, by
 {miss_km.max():.0f} km. That is no fault of the fit: JPL has revised the whole system of Uranus
-since our copy was made in 2020. [The appendix on data](data.ipynb) has the sources and their limits.
+since our copy was made in 2020. [The appendix on data](data.ipynb) has the sources and limits.
 """)
 
 # %% [markdown]
@@ -282,8 +282,8 @@ distance. Only a law that is *shared* by all the pairs lets one body's lesson se
 # **The data cannot tell** us anything that JPL's model leaves out. An ephemeris is not raw
 # measurement: it is a simulation of gravity, with its masses and starting points adjusted until it
 # agrees with the measurements. When we find a law in it, we show that *the method works* on the
-# real solar system, with its real spread of scales. We do not test gravity afresh. For data that owe
-# nothing to Newton, we had to go back to [Tycho](tycho.ipynb).
+# real solar system, with its real spread of scales. We do not test gravity afresh. For data that
+# owe nothing to Newton, we had to go back to [Tycho](tycho.ipynb).
 #
 # ## Exercises
 

@@ -33,7 +33,7 @@ def assemble(tracks: Sequence[Track], source: str, max_snapshots: int) -> Trajec
     for order, kind in enumerate(("velocities", "accelerations"), start=1):
         if kind in tracks[0].vectors:
             _check_scale(motions, kind, order, source)
-    motions = _with_wobbles_kept(_mark_shaken(_mark_scattered(motions)), at)
+    motions = _with_wobbles_kept(_mark_neighbours(_mark_scattered(motions)), at)
 
     warnings = []
     if "accelerations" in tracks[0].vectors:
@@ -115,52 +115,51 @@ def _mark_scattered(motions: Sequence[BodyMotion]) -> list[BodyMotion]:
     """Mark each body whose orbit was too fast for the step, and was smoothed away as if noise.
 
     It scatters about its smoothed path by a good part of the distance to its nearest neighbour.
-    With no velocities to check, a body that stays inside such an orbit is not believed either.
     """
     probes = _probes(motions)
     scatter = np.stack([_leftover(body, "positions", probes) for body in motions])
-    centres = np.stack([body.fits["positions"].derivatives[0, probes] for body in motions])
-    places = centres + scatter
-    is_scattered, is_inside = np.zeros((2, len(motions)), dtype=bool)
+    places = scatter + [body.fits["positions"].derivatives[0, probes] for body in motions]
+    marked = []
     for index, body in enumerate(motions):
-        if not (has_row := body.has_row[probes]).any():
-            continue
         nearest = np.delete(length(places - places[index]), index, axis=0).min(axis=0)
-        radius = np.median(length(scatter[index, has_row]))
-        is_scattered[index] = radius > 0.1 * np.median(nearest)
-        if is_scattered[index] and "velocities" not in body.fits:
-            distances = np.median(length(places - centres[index]), axis=1)
-            is_inside |= (distances > 0.2 * radius) & (distances < radius)
-    return [
-        body.as_measured(faults.SCATTERED) if is_marked else body
-        for body, is_marked in zip(motions, is_scattered | is_inside, strict=True)
-    ]
+        sizes = length(scatter[index, body.has_row[probes]])
+        is_scattered = len(sizes) and np.median(sizes) > 0.1 * np.median(nearest)
+        marked.append(body.as_measured(faults.SCATTERED) if is_scattered else body)
+    return marked
 
 
-def _mark_shaken(motions: Sequence[BodyMotion]) -> list[BodyMotion]:
-    """Mark each body that a coarse one may be shaking, if its path strays enough to matter.
+def _mark_neighbours(motions: Sequence[BodyMotion]) -> list[BodyMotion]:
+    """Mark the bodies that a coarsely sampled one puts in doubt.
 
-    The coarse body circles it, or the two stray from their smoothed paths in time with each other.
+    One is shaken if its path strays enough to matter, and the coarse body circles it or strays in
+    time with it. One that stays inside the coarse orbit is doubted if no velocities vouch for it.
     """
     probes = _probes(motions)
     kind, order = ("velocities", 1) if "velocities" in motions[0].fits else ("positions", 0)
     leftovers = np.stack([_leftover(body, kind, probes) for body in motions])
     headings = leftovers / (length(leftovers)[..., None] + TINY)
-    is_coarse = [bool(body.fault) for body in motions]
+    is_coarse = np.array([bool(body.fault) for body in motions])
     alignment = np.einsum("itd,jtd->ij", headings, headings[is_coarse]) / headings.shape[1]
     is_linked = (np.abs(alignment) > max(0.15, 3 / np.sqrt(headings.shape[1]))).any(axis=1)
     places = np.stack([body.states[0, probes] for body in motions])
-    for coarse in np.flatnonzero(is_coarse):  # Its orbit's centre is the body nearest on average.
-        is_linked[np.argsort(rms(places - places[coarse], axis=(1, 2)))[1]] = True
-    marked = []
-    for body, leftover, is_suspect in zip(motions, leftovers, is_linked, strict=True):
+    apart = np.array([rms(places - place, axis=(1, 2)) for place in places])
+    is_inside = np.zeros(len(motions), dtype=bool)
+    for coarse in np.flatnonzero(is_coarse):
+        centre = np.argsort(apart[coarse])[1]  # The centre of an orbit is nearest on average.
+        is_linked[centre] = True
+        is_inside |= (apart[centre] > 0) & (apart[centre] < apart[centre, coarse]) & (order == 0)
+    marked = list(motions)
+    for index in np.flatnonzero(~is_coarse):
+        body = motions[index]
         rate = 2 * np.pi * HIDDEN_ORBITS_PER_STEP / body.step
-        hidden_acceleration = np.median(length(leftover)) * rate ** (2 - order)
+        hidden_acceleration = np.median(length(leftovers[index])) * rate ** (2 - order)
         # An interpolated path leaves nothing over, but its error tells of the same wobble.
         hidden_acceleration += HIDDEN_ORBITS_PER_STEP * np.median(body.errors)
         matters = hidden_acceleration > faults.TOLERANCE * np.median(length(body.states[2]))
-        is_shaken = is_suspect and matters and not body.fault
-        marked.append(body.as_measured(faults.SHAKEN) if is_shaken else body)
+        if is_inside[index]:
+            marked[index] = body.as_measured(faults.INSIDE)
+        elif is_linked[index] and matters:
+            marked[index] = body.as_measured(faults.SHAKEN)
     return marked
 
 
