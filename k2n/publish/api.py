@@ -20,15 +20,16 @@ def describe_package(name: str) -> str:
     parts = [_docstring(opening), *map(_entry, _public(opening))]
     for path in modules:
         module = _parse(path)
-        parts += [f"### `{path.stem}`", _docstring(module), *map(_entry, _public(module))]
+        parts += [f"### `{name}.{path.stem}`", _docstring(module), *map(_entry, _public(module))]
     return "\n\n".join(parts)
 
 
 def describe(qualified_name: str) -> str:
-    """Markdown on one function or class, such as "k2n.publish.page.say"."""
+    """A section of Markdown on one function or class, such as "k2n.publish.page.say"."""
     *module, name = qualified_name.split(".")
     definitions = _public(_parse(PACKAGE.parent.joinpath(*module).with_suffix(".py")))
-    return _entry({definition.name: definition for definition in definitions}[name])
+    entry = _entry({definition.name: definition for definition in definitions}[name])
+    return f"### `{name}`\n\n{entry}"
 
 
 def _parse(path: Path) -> ast.Module:

@@ -125,7 +125,7 @@ def _markdown(output: Any) -> str | None:
         case "caption":
             return ""
         case "figure":
-            kind = "interactive" if plot_of(output) else "still"
+            kind = "interactive" if "still" in note else "still"
             options = {"name": label, "alt": note["alt"], "figclass": kind, "width": "100%"}
             figure = _directive(f"figure figures/{label}.png", note["caption"], **options)
             return figure + _night_style(label, note.get("night", []))
@@ -150,11 +150,6 @@ def _night_style(label: str, boxes: list[list[float]]) -> str:
     outline = ", ".join(f"{x:.2%} {1 - y:.2%}" for x, y in corners)
     rule = f'content: ""; background-image: url(_images/{label}.png); clip-path: polygon({outline})'
     return f"\n\n<style>#{label} > a::after {{ {rule} }}</style>" if boxes else ""
-
-
-def plot_of(output: Any) -> Any:
-    """The Plotly figure that an output holds, or None."""
-    return output.get("data", {}).get("application/vnd.plotly.v1+json")
 
 
 def _directive(head: str, body: str, **options: str) -> str:

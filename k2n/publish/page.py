@@ -14,6 +14,7 @@ import re
 import sys
 import textwrap
 from dataclasses import asdict
+from html import escape
 from typing import Any
 
 import pandas as pd
@@ -58,12 +59,19 @@ def show(
     png = io.BytesIO()
     picture.savefig(png, format="png", dpi=2 * PIXELS_PER_INCH, facecolor="white")
     note["night"] = [list(axes.get_position().extents) for axes in picture.axes if _is_dark(axes)]
-    bundle = {"text/plain": f"[{note['alt']}]"}
-    bundle["image/png"] = base64.b64encode(png.getvalue()).decode()
+    encoded = base64.b64encode(png.getvalue()).decode()
+    width = round(picture.get_figwidth() * PIXELS_PER_INCH)
     if interactive:
-        bundle[PLOTLY_TYPE] = json.loads(figure.to_json())
-    size = {"width": round(picture.get_figwidth() * PIXELS_PER_INCH), "alt": note["alt"]}
-    _display(bundle, {"k2n": note, "image/png": size})
+        # Given a PNG beside the plot, JupyterLab would show that instead, at twice its size.
+        note["still"] = encoded
+        fallback = (
+            f'<img src="data:image/png;base64,{encoded}" width="{width}" alt="{escape(alt)}">'
+        )
+        bundle = {PLOTLY_TYPE: json.loads(figure.to_json()), "text/html": fallback}
+    else:
+        bundle = {"image/png": encoded}
+    bundle["text/plain"] = f"[{note['alt']}]"
+    _display(bundle, {"k2n": note, "image/png": {"width": width, "alt": note["alt"]}})
     _publish(f"**Figure.** {note['caption']}", kind="caption")
 
 

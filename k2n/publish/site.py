@@ -18,6 +18,7 @@ from k2n.errors import require
 from k2n.publish import myst
 from k2n.publish.execution import Chapter, note_of
 from k2n.publish.markdown import anchor
+from k2n.publish.page import PLOTLY_TYPE
 from k2n.publish.sources import Book, code_cells, write_notebook
 
 # Colab opens notebooks only from GitHub; the workflow pushes the site's copies to this branch.
@@ -89,11 +90,13 @@ def _stage(book: Book, chapters: Sequence[Chapter], stage: Path) -> list[str]:
 
 def _write_figures(chapter: Chapter, stage: Path) -> None:
     for output in chapter.outputs():
-        if note_of(output).get("kind") != "figure":
+        note = note_of(output)
+        if note.get("kind") != "figure":
             continue
-        label = anchor("figure", note_of(output)["name"])
-        (stage / "figures" / f"{label}.png").write_bytes(base64.b64decode(output.data["image/png"]))
-        if plot := myst.plot_of(output):
+        label = anchor("figure", note["name"])
+        png = base64.b64decode(note.get("still") or output.data["image/png"])
+        (stage / "figures" / f"{label}.png").write_bytes(png)
+        if plot := output.data.get(PLOTLY_TYPE):
             # A script rather than JSON, which a page opened from disk would not be let fetch.
             script = f"k2nPlots[{json.dumps(label)}] = {json.dumps(plot, separators=(',', ':'))};"
             (stage / "extra" / "plots" / f"{label}.js").write_text(script, encoding="utf-8")
