@@ -36,6 +36,8 @@ class Rows(NamedTuple):
 
 def rows_of(table: pd.DataFrame, source: str) -> Rows:
     """Check a table with columns `time,body,x,y[,z][,vx,vy[,vz]][,ax,ay[,az]]` and convert it."""
+    if table.iloc[0].hasnans:  # A column with no values counts as absent.
+        table = table.dropna(axis=1, how="all")
     headers = _headers(table, source)
     axes = "xyz" if headers.keys() & {"z", "vz", "az"} else "xy"
     wanted = {
@@ -47,7 +49,7 @@ def rows_of(table: pd.DataFrame, source: str) -> Rows:
     if missing := [name for name in needed if name not in headers]:
         found = ", ".join(map(str, table.columns[:20]))
         raise InputError(
-            f"{source} has no column {', '.join(map(repr, missing))}. It has: {found}."
+            f"{source} has no column {', '.join(map(repr, missing))} with values. It has: {found}."
         )
     columns = {name: table[headers[name][0]] for name in needed}
     units = {name: headers[name][1] for name in needed if name != "body"}
@@ -99,12 +101,14 @@ def _times(column: pd.Series, source: str) -> tuple[Array, bool, bool]:
     """Times as numbers; whether they are seconds from dates or durations; whether from dates."""
     if pd.api.types.is_timedelta64_dtype(column):
         return column.dt.total_seconds().to_numpy(), True, False
-    if pd.api.types.is_numeric_dtype(column) or re.fullmatch(r"[-+]?[\d.,]+", str(column.iloc[0])):
+    if pd.api.types.is_numeric_dtype(column) or re.fullmatch(
+        r"-?[\d.,]+([eE].*)?", str(column.iloc[0])
+    ):
         return _numbers(column, source), False, False
     codes, distinct = pd.factorize(column)
     dates = pd.to_datetime(pd.Index(distinct.tolist()), format="ISO8601", utc=True, errors="coerce")
     if dates.hasnans:
-        advice = "is neither a number nor an ISO date such as 2010-01-31T12:00"
+        advice = "is neither a number nor an ISO date such as 2010-01-31T12:00 (1678 to 2261)"
         raise _bad_cell(column, dates.isna()[codes], source, advice)
     seconds = (dates.as_unit("us") - J2000.as_unit("us")) / pd.Timedelta(seconds=1)
     return seconds.to_numpy()[codes], True, True

@@ -12,7 +12,7 @@ from k2n.data.bundled import DAY_S
 from k2n.data.columns import BODY_COLUMNS, J2000_JD, Rows, rows_of
 from k2n.data.horizons import VectorTable, is_horizons, read_horizons
 from k2n.data.snapshots import assemble
-from k2n.data.tables import check_row_count, read_table
+from k2n.data.tables import check_row_count, read_table, readable
 from k2n.data.tracks import gather
 from k2n.data.trajectories import Trajectories
 from k2n.errors import InputError
@@ -64,12 +64,10 @@ def _rows_of_frame(table: pd.DataFrame, name: str) -> Rows:
 def _paths(source: Paths) -> list[Path]:
     paths = []
     for path in map(Path, [source] if isinstance(source, str | PathLike) else source):
-        if not path.exists():
-            raise InputError(f"Cannot read {path}: there is no such file.")
         paths += sorted(filter(Path.is_file, path.glob("[!.]*"))) if path.is_dir() else [path]
     if not paths:
         raise InputError("There are no files to read.")
-    return paths
+    return [readable(path) for path in paths]
 
 
 def _read_files(paths: Sequence[Path], name: str) -> list[Rows]:

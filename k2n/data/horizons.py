@@ -137,7 +137,6 @@ def _numbers(labels: str, records: str, first_line: int, source: str) -> pd.Data
             sep="," if "," in labels else r"\s+",
             names=range(len(names)),
             index_col=False,
-            float_precision="round_trip",
             low_memory=False,
         )
     except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:

@@ -21,7 +21,7 @@ DISAGREES = (
 )
 SCATTERED = "sampled too coarsely for its orbit, or too noisy to follow"
 SHAKEN = "shaken by a body that is sampled too coarsely"
-INSIDE = "it stays inside an orbit that is sampled too coarsely, so its own may be as well"
+INSIDE = "it circles inside a fast orbit, so it is probably sampled too coarsely for its own"
 TOO_NOISY = "too small to measure beside the noise in its path"
 TOO_PATCHY = "its track has too many gaps or sudden turns"
 WRONG_ACCELERATIONS = "the accelerations given for it disagree with its motion"

@@ -132,7 +132,7 @@ def _mark_neighbours(motions: Sequence[BodyMotion]) -> list[BodyMotion]:
     """Mark the bodies that a coarsely sampled one puts in doubt.
 
     One is shaken if its path strays enough to matter, and the coarse body circles it or strays in
-    time with it. One that stays inside the coarse orbit is doubted if no velocities vouch for it.
+    time with it. One that may be aliased is doubted if no velocities vouch for it.
     """
     probes = _probes(motions)
     kind, order = ("velocities", 1) if "velocities" in motions[0].fits else ("positions", 0)
@@ -141,13 +141,8 @@ def _mark_neighbours(motions: Sequence[BodyMotion]) -> list[BodyMotion]:
     is_coarse = np.array([bool(body.fault) for body in motions])
     alignment = np.einsum("itd,jtd->ij", headings, headings[is_coarse]) / headings.shape[1]
     is_linked = (np.abs(alignment) > max(0.15, 3 / np.sqrt(headings.shape[1]))).any(axis=1)
-    places = np.stack([body.states[0, probes] for body in motions])
-    apart = np.array([rms(places - place, axis=(1, 2)) for place in places])
-    is_inside = np.zeros(len(motions), dtype=bool)
-    for coarse in np.flatnonzero(is_coarse):
-        centre = np.argsort(apart[coarse])[1]  # The centre of an orbit is nearest on average.
-        is_linked[centre] = True
-        is_inside |= (apart[centre] > 0) & (apart[centre] < apart[centre, coarse]) & (order == 0)
+    centres, is_inside = _orbits(motions, is_coarse, probes)
+    is_linked[centres[is_coarse]] = True
     marked = list(motions)
     for index in np.flatnonzero(~is_coarse):
         body = motions[index]
@@ -156,11 +151,27 @@ def _mark_neighbours(motions: Sequence[BodyMotion]) -> list[BodyMotion]:
         # An interpolated path leaves nothing over, but its error tells of the same wobble.
         hidden_acceleration += HIDDEN_ORBITS_PER_STEP * np.median(body.errors)
         matters = hidden_acceleration > faults.TOLERANCE * np.median(length(body.states[2]))
-        if is_inside[index]:
+        if is_inside[index] and kind == "positions":
             marked[index] = body.as_measured(faults.INSIDE)
         elif is_linked[index] and matters:
             marked[index] = body.as_measured(faults.SHAKEN)
     return marked
+
+
+def _orbits(motions: Sequence[BodyMotion], is_coarse: Array, probes: slice) -> tuple[Array, Array]:
+    """The body at the centre of each orbit, and the orbits that may be faster than they look.
+
+    Those lie inside a coarse orbit or, in a table known to be coarse, inside one that turns faster.
+    """
+    states = np.stack([body.states[:2, probes] for body in motions])
+    apart, speeds = np.array([rms(states - own, axis=(2, 3)) for own in states]).transpose(2, 0, 1)
+    bodies = np.arange(len(motions))
+    np.fill_diagonal(apart, np.inf)
+    centres = apart.argmin(axis=1)  # A centre is nearer, on average, than anything that circles it.
+    radii, rates = apart[bodies, centres], (speeds / apart)[bodies, centres]
+    is_within = (centres[:, None] == centres) & (radii[:, None] < radii)
+    is_slower = (1.2 * rates[:, None] < rates) & is_coarse.any()
+    return centres, (is_within & (is_coarse | is_slower)).any(axis=1)
 
 
 def _probes(motions: Sequence[BodyMotion]) -> slice:

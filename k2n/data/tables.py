@@ -1,6 +1,7 @@
 """Plain tables as people save them: CSV, TSV and Parquet, read by pandas."""
 
 import csv
+import os
 import re
 import warnings
 from collections.abc import Collection
@@ -40,7 +41,7 @@ def read_table(path: str | Path, labels: Collection[str] = ()) -> pd.DataFrame:
     The index holds each row's line in the file, for messages. Columns whose lower-case name is
     in `labels` stay text, even where they look like numbers.
     """
-    path = Path(path)
+    path = readable(path)
     try:
         is_parquet = path.suffix.lower() in PARQUET_SUFFIXES
         table = _read_parquet(path) if is_parquet else _read_text(path, labels)
@@ -54,6 +55,13 @@ def read_table(path: str | Path, labels: Collection[str] = ()) -> pd.DataFrame:
     if table.empty:
         raise InputError(f"{path} has no rows of data.")
     return table
+
+
+def readable(path: str | Path) -> Path:
+    """The path of a file that can be read, and read twice, which a pipe cannot."""
+    if not (Path(path).is_file() and os.access(path, os.R_OK)):
+        raise InputError(f"Cannot read {path}: there is no such file, or it may not be opened.")
+    return Path(path)
 
 
 def check_row_count(rows: int, source: object) -> None:

@@ -9,8 +9,8 @@ from k2n.data.export import ephemeris
 from k2n.errors import InputError
 
 READERS = {
-    "csv": lambda path: pd.read_csv(path, float_precision="round_trip"),
-    "tsv": lambda path: pd.read_csv(path, sep="\t", float_precision="round_trip"),
+    "csv": lambda path: pd.read_csv(path, engine="pyarrow"),
+    "tsv": lambda path: pd.read_csv(path, sep="\t", engine="pyarrow"),
     "parquet": pd.read_parquet,
 }
 

@@ -43,6 +43,7 @@ FORMS = {
     "spreadsheet title": lambda t: "Run;7;;;;;;\n" + csv(t, sep=";", decimal=","),
     "trailing commas": lambda t: csv(t).replace("\n", ",\n").replace(",\n", "\n", 1),
     "index and notes": lambda t: csv(t.assign(note="seen, well"), index=True),
+    "empty columns": lambda t: csv(t.assign(vx=np.nan, vy=np.nan, vz=np.nan)),
     "repeated rows": lambda t: csv(pd.concat([t, t[:20]])),
     "columns reversed": lambda t: csv(t.iloc[:, ::-1]),
 }

@@ -132,6 +132,11 @@ def test_coarse_and_shaken_bodies_are_named_and_left_out(step, days, coarse, col
     assert np.abs(data.positions - truth.positions).max() < 0.01
 
 
+def test_a_moon_that_looks_slower_than_its_outer_neighbour_is_doubted_in_a_coarse_table():
+    data, errors = read_export("1d", 600, 5, "jupiter,io,neptune,proteus,triton")
+    assert untrusted(data) == {"jupiter", "io", "proteus"} and np.all(errors < 1e-3)
+
+
 def test_a_planet_is_shaken_even_where_its_two_accelerations_agree():
     data, _ = read_export("10d", 6000, 8, "venus,uranus,ariel,umbriel,titania,oberon")
     assert "uranus" in untrusted(data) and "venus" not in untrusted(data)
