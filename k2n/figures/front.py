@@ -48,7 +48,7 @@ def plot_front(
     if paper:
         axes.plot(list(paper), list(paper.values()), "x", color=ORANGE, ms=8, mew=2)
         size = max(paper)
-        place = {"xytext": (0, 9), "textcoords": "offset points", "ha": "center"}
+        place = {"xytext": (7, 6), "textcoords": "offset points"}
         axes.annotate("the paper", (size, paper[size]), color=ORANGE, **place)
     axes.set(yscale="log", ylabel=f"RMS {front.loss} error" + (f" ({unit})" if unit else ""))
     axes.margins(y=0.1)

@@ -17,13 +17,6 @@ MARS, SUN = colour_of("mars"), colour_of("sun")
 LONGITUDE = "longitude θ (rad)"
 
 
-def _note(
-    axes: Axes, text: str, place: tuple[float, float], colour: str, side: str = "left"
-) -> None:
-    """Write at a place given in fractions of the axes."""
-    axes.text(*place, text, transform=axes.transAxes, color=colour, ha=side, va="center")
-
-
 def _plan(axes: Axes) -> None:
     axes.plot(0, 0, "o", color=SUN, ms=11, zorder=5)
     axes.set(aspect="equal", xlabel="towards the equinox (au)", ylabel="au")
@@ -46,7 +39,7 @@ def positions(mars: pd.DataFrame) -> Figure:
             middle = rows[len(rows) // 2]
             axes.text(0.8 * x[middle], 0.8 * y[middle], year, ha="center", va="center", size=8.5)
     axes.text(0, -0.22, "Sun", ha="center", va="center")
-    axes.text(1.22, -1.25, "a circle about the Sun", color=GREY, size=9)
+    axes.text(1.0, -1.45, "a circle\nabout the Sun", color=GREY, size=8.5, va="center")
     _plan(axes)
     return figure
 
@@ -97,10 +90,12 @@ def orbit(mars: pd.DataFrame, ellipse: Ellipse, cosine: Curve) -> Figure:
     misses.axhline(0, color=FAINT, lw=0.8)
     for curve, colour in ((cosine, TEAL), (ellipse.distance_au, PURPLE)):
         misses.plot(theta, 1e3 * (distance_au - curve(theta)), "o", color=colour, ms=4)
-    _note(misses, "a + b cos(θ + φ)", (0.02, 0.97), TEAL)
-    _note(misses, "ellipse", (0.98, 0.97), PURPLE, "right")
+    gap = 1e3 * (ellipse.distance_au(turn) - cosine(turn))
+    misses.plot(turn, gap, color=TEAL, lw=0.7)
+    misses.text(turn[gap[:100].argmax()], 1.1 * gap.max(), "plain cosine", color=TEAL, ha="center")
+    misses.text(turn[100 + gap[100:].argmax()], -1.2, "ellipse", color=PURPLE, ha="center")
     misses.margins(y=0.15)
-    misses.set(xlabel=LONGITUDE, ylabel="Kepler's distance less the formula's (10⁻³ au)")
+    misses.set(xlabel=LONGITUDE, ylabel="miss in distance (10⁻³ au)")
     return figure
 
 
@@ -115,7 +110,7 @@ def audit(longitude_rad: Array, candidates: Mapping[str, Array], paper: float) -
         axes.grid(axis="y")
     level = 100 * (paper / next(iter(candidates.values())).mean() - 1)
     panels[0].axhline(level, color=GREY, ls="--", lw=1)
-    panels[0].text(longitude_rad[0], level - 0.6, "the paper's value", color=GREY, va="top")
+    panels[0].text(longitude_rad[0], level + 0.4, "the paper's value", color=GREY, size=9)
     panels[0].set_ylabel("departure from the mean (%)")
     return figure
 

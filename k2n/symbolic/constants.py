@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 from scipy.optimize import least_squares
 
-from k2n.arrays import Array
+from k2n.arrays import Array, rms
 
 
 class Refitted(NamedTuple):
@@ -18,6 +18,7 @@ class Refitted(NamedTuple):
     constants: list[sympy.Symbol]
     values: Array
     sigmas: Array
+    error: float  # The RMS of the weighted residuals.
 
 
 def evaluate(formula: sympy.Expr, inputs: Mapping[str, Array]) -> Array:
@@ -51,12 +52,14 @@ def refit(
     stand_ins = {symbol: sympy.Symbol(f"x{i}") for i, symbol in enumerate(symbols)}
     function = sympy.lambdify(list(stand_ins.values()), template.xreplace(stand_ins), "numpy")
     columns = [np.asarray(inputs[name], float) for name in inputs]
-    weights = weights / (np.linalg.norm(weights * target) or 1.0)
+    norm = np.linalg.norm(weights * target) or 1.0
     unit = np.where(start == 0, 1.0, np.abs(start))
 
+    def misses(values: Array) -> Array:
+        return weights * (function(*columns, *values) - target)
+
     def residuals(scaled: Array) -> Array:
-        misses = weights * (function(*columns, *(scaled * unit)) - target)
-        return np.nan_to_num(np.clip(misses, -1e6, 1e6), nan=1e6)
+        return np.nan_to_num(np.clip(misses(scaled * unit) / norm, -1e6, 1e6), nan=1e6)
 
     values, sigmas = start, np.full(len(start), np.inf)
     with np.errstate(all="ignore"):
@@ -68,5 +71,6 @@ def refit(
             scatter = np.sqrt(2 * found.cost / (len(target) - len(start)))
             spread = np.linalg.norm(axes.T / np.maximum(singular, 1e-12), axis=1)
             sigmas = np.where(spread < 1e7, scatter * spread / norms * unit, np.inf)
+        error = float(rms(misses(values)))
     fitted = {symbol: sympy.Float(value) for symbol, value in zip(constants, values, strict=True)}
-    return Refitted(template.xreplace(fitted), template, constants, values, sigmas)
+    return Refitted(template.xreplace(fitted), template, constants, values, sigmas, error)

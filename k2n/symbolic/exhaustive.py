@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from k2n import progress
 from k2n.arrays import Array
 from k2n.symbolic.forms import Catalogue, Form
 from k2n.symbolic.problem import Findings, Found, Problem
 from k2n.symbolic.programs import CODES, run, write
 from k2n.symbolic.race import Field, Track, padded
 
-FORMS_PER_SIZE = 500  # Forms with nonlinear constants; those without count a tenth.
+WORK_PER_SIZE = 1200  # Roughly, nonlinear constants to fit, summed over the forms of one size.
 STARTS_PER_SIZE, FEWEST_STARTS, MOST_STARTS = 6000, 9, 120
 HEAT_ROWS, SEMIFINAL_ROWS, FINAL_ROWS = 20, 64, 1000
 QUARTERFINALISTS, SEMIFINALISTS, FINALISTS = 260, 40, 5
@@ -35,8 +36,8 @@ def find(problem: Problem) -> Findings:
     finalists: list[tuple[Form, Field]] = []
     complete_to, deadline = 0, time.monotonic() + problem.time_limit_s
     with np.errstate(all="ignore"):
-        for size in range(-1, problem.max_size - 1):
-            forms, complete = catalogue.grow(size, FORMS_PER_SIZE * effort)
+        for size in progress.track(range(-1, problem.max_size - 1), "Trying formulas by size"):
+            forms, complete = catalogue.grow(size, WORK_PER_SIZE * effort)
             complete_to = size + 2 if complete and complete_to == size + 1 else complete_to
             forms = _distinct(forms, track.first(HEAT_ROWS), shapes)
             if not forms:
@@ -117,9 +118,7 @@ def _race(
 ) -> tuple[list[Form], list[tuple[Form, Field]]]:
     """Rank the forms of one size, and pick the few that go on to be fitted on all rows."""
     heat = track.first(HEAT_ROWS)
-    # Parts that were each fitted alone say little about their union, so it gets more tries.
-    unions = np.array([sum(part.constants > 0 for part in form.parts) > 1 for form in forms])
-    tries = np.where(unions, 4, 1)
+    tries = np.array([form.tries for form in forms])
     field = heat.judge(_starts(forms, tries, len(heat.target), random, effort))
     field = field.best_of_each(tries * int(np.clip(600 * effort / len(forms), 2, 6)))
     field = heat.improve(field, 5).best_of_each(2 * tries)
@@ -133,15 +132,15 @@ def _race(
         group = group[np.isfinite(group.error)]
         # A sum's coefficient was solved, not held; put it where the sum's children will look.
         first, second, _ = run(group.steps, group.held, group.anchors, heat.table)
-        _, a, b = heat.project(first, second)
+        misses, a, b = heat.project(first, second)
         at = np.arange(len(a)), group.anchors[:, -1]
         is_sum = group.steps[:, -1, 0] == CODES["mix"]
         group.held[is_sum, -1] = (b / a * np.abs(second[at] / first[at]))[is_sum]
-        for index, held, anchors in zip(
-            group.form.tolist(), group.held.tolist(), group.anchors.tolist(), strict=True
-        ):
+        columns = group.form, np.mean(misses**2, axis=1), group.held, group.anchors
+        for index, error, held, anchors in zip(*(c.tolist() for c in columns), strict=True):
             if index not in ranked:
                 form = ranked[index] = forms[index]
+                form.error = error
                 if form.row < 0:
                     form.fitted = held[-len(form.steps) :], anchors[-len(form.steps) :]
 

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from heapq import heappop, heappush
 from itertools import count
-
-import numpy as np
+from math import inf
 
 from k2n.symbolic.grammar import FUNCTIONS, Grammar
 from k2n.symbolic.programs import CODES, MOST_CONSTANTS
@@ -19,7 +19,6 @@ Step = tuple[int, int, int, int]
 Builder = Callable[..., "Form | None"]
 SUMS = ("+", "-", "mix")
 FAMILIES = {"cos": 1, "sin": 1, "exp": 2, "log": 4, "sqrt": 8, "^": 8}  # None nests in its own.
-EQUALLY_PROMISING = 6  # The first few forms of a size are all built on alike.
 _numbers = count()
 
 
@@ -39,7 +38,13 @@ class Form:
     bare: bool = True  # Whether it can be written without a factor: x can, c/x cannot.
     free_power: bool = False  # Whether its reciprocal is the same form, as with x^c.
     members: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())  # Above and below, or + and -.
+    error: float = inf  # The mean square that it leaves, as a formula by itself.
     fitted: tuple[list[float], list[int]] | None = None  # Each step's constant and anchor.
+
+    @property
+    def tries(self) -> int:
+        """Parts that were each fitted alone say little about their union: it gets more starts."""
+        return 4 if self.parts and self.parts[0].constants and self.parts[1].constants else 1
 
 
 def leaf(row: int) -> Form:
@@ -66,6 +71,29 @@ def _members(form: Form, ops: tuple[str, ...]) -> tuple[tuple[int, ...], tuple[i
     return form.members if form.op in ops else ((form.number,), ())
 
 
+def _best_first(
+    groups: list[tuple[Builder, list[Form], list[Form]]], best_error: float
+) -> Iterator[tuple[Builder, tuple[Form, ...]]]:
+    """Every pair of parts in every group, roughly by their ranks and by how far they lag."""
+
+    def turn(group: int, i: int, j: int) -> tuple[float, int, int, int]:
+        first, second = groups[group][1][i], groups[group][2][j]
+        # How a small form fits alone says little of its use as a part, so its rank counts less.
+        ranks = (i + 1) ** min(first.size / 7, 1) * (j + 1) ** min(second.size / 7, 1)
+        lag = min(first.error, second.error) / (best_error + 1e-300)
+        return ranks * min(max(lag, 1), 64) ** 0.5, group, i, j
+
+    queue = sorted(turn(group, 0, 0) for group in range(len(groups)))
+    while queue:
+        _, group, i, j = heappop(queue)
+        build, firsts, seconds = groups[group]
+        yield build, (firsts[i], seconds[j])
+        if j + 1 < len(seconds):
+            heappush(queue, turn(group, i, j + 1))
+        if j == 0 and i + 1 < len(firsts):
+            heappush(queue, turn(group, i + 1, 0))
+
+
 class Catalogue:
     """The forms found so far. `pools` holds each size's, and the caller keeps them best first."""
 
@@ -88,10 +116,10 @@ class Catalogue:
                 complete = False
                 break
             form = build(size, *parts)
-            effort -= 0.01
+            effort -= 0.02
             if form and form.constants <= MOST_CONSTANTS:
                 forms.append(form)
-                effort -= 1 if form.constants > (form.op == "mix") else 0.1
+                effort -= max(form.constants - (form.op == "mix"), 0.15) * form.tries
                 if form.constants:
                     self._open.add(form.number)
         if "/" in self.grammar.operators:
@@ -101,7 +129,7 @@ class Catalogue:
         return forms, complete
 
     def _recipes(self, size: int) -> Iterator[tuple[Builder, tuple[Form, ...]]]:
-        """Each way to make this size from smaller forms, by the product of the parts' ranks."""
+        """Each way to make this size from smaller forms, those with the best parts first."""
         operators, pools = self.grammar.operators, self.pools
         binary: list[tuple[Builder, int]] = [
             (partial(self._combine, op), self.grammar.division if op == "/" else 1)
@@ -122,18 +150,8 @@ class Catalogue:
             for left in range(1, size - cost + 2)
             if left > 0 and (size - cost - left > 0 or build == self._mix)
         ]
-        order = []
-        for index, (_, firsts, seconds) in enumerate(groups):
-            ranks = [np.maximum(np.arange(len(p)), EQUALLY_PROMISING) for p in (firsts, seconds)]
-            product = np.multiply.outer(*ranks)
-            first, second = np.nonzero(product < 20_000)
-            order.append([product[first, second], np.full_like(first, index), first, second])
-        table = np.concatenate(order, axis=1) if order else np.empty((4, 0), int)
-        table = table[1:, np.argsort(table[0], kind="stable")]
-        for start in range(0, table.shape[1], 2000):
-            for index, i, j in table[:, start : start + 2000].T.tolist():
-                build, firsts, seconds = groups[index]
-                yield build, (firsts[i], seconds[j])
+        best = min((pool[0].error for pool in pools.values() if pool), default=1.0)
+        return _best_first([group for group in groups if group[1] and group[2]], best)
 
     def _is_new(self, *key: object) -> bool:
         new = key not in self._seen

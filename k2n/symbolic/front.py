@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import log
 from typing import TYPE_CHECKING
@@ -72,6 +72,7 @@ class Front:
     engine: str
     loss: str = "absolute"
     complete_to: int = 0
+    preferred: Entry | None = None  # A choice made by other means than the score.
 
     @classmethod
     def of(
@@ -86,17 +87,19 @@ class Front:
             if any(abs(max(e.error, floor) / error - 1) < 1e-6 for e in entries + rivals):
                 continue  # Another spelling of a formula that is already there.
             if not entries:
-                entries.append(entry)
+                entries.append(replace(entry, score=0.0))
             elif error < 0.999 * entries[-1].error and entry.size > entries[-1].size:
                 score = log(entries[-1].error / error) / (entry.size - entries[-1].size)
-                entries.append(Entry(**{**vars(entry), "score": score}))
+                entries.append(replace(entry, score=score))
             elif sum(rival.size == entry.size for rival in rivals) < RIVALS_PER_SIZE:
-                rivals.append(entry)
+                rivals.append(replace(entry, score=0.0))
         return cls(entries, rivals, engine, loss, complete_to)
 
     @property
     def chosen(self) -> Entry:
         """The entry with the highest score, among those within 30 times the smallest error."""
+        if self.preferred:
+            return self.preferred
         near = [e for e in self.entries if e.error <= NEAR_BEST * self.entries[-1].error]
         return max(near, key=lambda entry: entry.score)
 
