@@ -19,8 +19,17 @@ from k2n.publish.sources import Book, code_cells, declared_parameters
 
 READS_LEDGER = ("index", "ledger")
 TAKES_DATA = ("ephemeris", "network", "law", "masses")
-# Long chapters start first. Those that wait for the same discovery are kept apart.
-LONGEST_FIRST = ("network", "controls", "residuals", "masses", "ellipse", "areas", "law")
+# Long chapters start first, so that no core is left working alone at the end.
+LONGEST_FIRST = (
+    "controls",
+    "network",
+    "masses",
+    "your-data",
+    "residuals",
+    "law",
+    "tycho",
+    "ellipse",
+)
 
 
 def build(

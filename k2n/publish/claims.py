@@ -44,7 +44,8 @@ class Claim:
         if value is None:
             return "–"
         ratio = abs(value) / self.tolerance if self.tolerance else 1e4
-        return number(value, min(int(math.log10(max(ratio, 1))) + 3, 10))
+        whole_digits = len(str(int(abs(value)))) if abs(value) < 1e6 else 0
+        return number(value, min(max(int(math.log10(max(ratio, 1))) + 3, whole_digits), 10))
 
     def sentence(self) -> str:
         """The claim in one line of Markdown."""

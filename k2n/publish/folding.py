@@ -1,6 +1,7 @@
 """Which code a page shows: the science in full, plumbing folded, and wording not at all."""
 
 import ast
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -44,15 +45,17 @@ def outputs_cell(outputs: list[Any]) -> Any:
 
 
 def _first_line_of_closing(calls: set[str], statements: list[ast.stmt], end: int) -> int:
-    closing = list(takewhile(lambda statement: _called(statement) in calls, reversed(statements)))
+    closing = list(takewhile(partial(_only_calls, calls), reversed(statements)))
     return closing[-1].lineno - 1 if closing else end
 
 
-def _called(statement: ast.stmt) -> str:
+def _only_calls(calls: set[str], statement: ast.stmt) -> bool:
     match statement:
         case ast.Expr(ast.Call(ast.Name(name))):
-            return name
-    return ""
+            return name in calls
+        case ast.If(body=body, orelse=otherwise):
+            return all(_only_calls(calls, inner) for inner in body + otherwise)
+    return False
 
 
 def _cell(source: str, fold: str = "") -> Any:

@@ -114,7 +114,10 @@ class Ledger:
         """Each figure and table of the two papers, linked to the cells that redraw it."""
         rows = []
         for key, (name, subject) in ORIGINALS.items():
-            links = [f"[{link.partition('.')[0]}]({link})" for link in self.redrawn.get(key, [])]
+            links = [
+                f"[{link.partition('#')[2].partition('-')[2]}]({link})"
+                for link in self.redrawn.get(key, [])
+            ]
             rows.append((f"{paper_of(key)}, {name}", subject, ", ".join(links) or "not built"))
         return pd.DataFrame(rows, columns=["in the paper", "what it shows", "redrawn in"])
 

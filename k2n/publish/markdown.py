@@ -20,7 +20,7 @@ _CODE_OR_MATHS = re.compile(
 )
 # Raw HTML other than an equation's label, a picture, a MyST role, a fence, and a stray delimiter.
 _MARKUP = re.compile(r"<(?!!-- eq:[\w-]+ -->)|!(?=\[)|\}\Z|~(?=~~)|:(?=::)|[`$]")
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LEVEL, _RAISED = "−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 
 def anchor(kind: str, name: str) -> str:
@@ -51,8 +51,17 @@ def number(value: float, digits: int = 4) -> str:
     if rounded == 0 or 1e-3 <= abs(rounded) < 1e6:
         return f"{rounded:.12g}".replace("-", "−")
     mantissa, exponent = f"{rounded:.{digits - 1}e}".split("e")
-    power = str(int(exponent)).translate(_SUPERSCRIPTS)
+    power = number(int(exponent)).translate(str.maketrans(_LEVEL, _RAISED))
     return f"{float(mantissa):.12g}\u202f×\u202f10{power}".replace("-", "−")
+
+
+def with_html_powers(text: str) -> str:
+    """Set the powers of ten from `number` as HTML, because their own glyphs are hard to read."""
+
+    def raised(found: re.Match[str]) -> str:
+        return f"<sup>{found[0].translate(str.maketrans(_RAISED, _LEVEL))}</sup>"
+
+    return in_prose(text, lambda prose: re.sub(f"(?<=\u202f10)[{_RAISED}]+", raised, prose))
 
 
 def pipe_table(frame: pd.DataFrame) -> str:
@@ -68,7 +77,7 @@ def pipe_table(frame: pd.DataFrame) -> str:
 
 def _cell(value: Any) -> str:
     if isinstance(value, sympy.Basic):
-        text = f"${sympy.latex(value)}$"
+        text = rf"$\displaystyle {sympy.latex(value)}$"
     elif value is None or value is pd.NA or value is pd.NaT:
         text = "–"
     elif pd.api.types.is_bool(value):
@@ -76,7 +85,7 @@ def _cell(value: Any) -> str:
     elif isinstance(value, Real) and not isinstance(value, Integral):
         text = number(float(value))
     else:
-        text = inert(" ".join(str(value).split()))
+        text = inert(" ".join(str(value).splitlines()))
     # A bar would end the cell, so each kind of text spells it in its own way.
     text = in_prose(text, lambda prose: prose.replace("|", "&#124;"))
     return text.replace(r"\|", r"\Vert{}").replace("|", r"\vert{}")

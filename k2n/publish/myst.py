@@ -10,7 +10,7 @@ from typing import Any
 from k2n.errors import require
 from k2n.publish import folding
 from k2n.publish.execution import Chapter, note_of
-from k2n.publish.markdown import anchor
+from k2n.publish.markdown import anchor, with_html_powers
 from k2n.publish.sources import tags
 
 EQUATION = re.compile(r"\$\$((?:(?!\$\$).)+)\$\$\s*<!-- eq:([\w-]+) -->", re.DOTALL)
@@ -120,6 +120,7 @@ def _code(cell: Any, chapter: Chapter) -> Iterator[Any]:
 
 def _markdown(output: Any) -> str | None:
     note, text = note_of(output), output.get("data", {}).get("text/markdown")
+    text = text and with_html_powers(text)
     label = anchor(note.get("kind", ""), note.get("name", ""))
     match note.get("kind"):
         case "caption":

@@ -12,7 +12,7 @@ from mdit_py_plugins.colon_fence import colon_fence_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.myst_role import myst_role_plugin
 
-from k2n.publish.markdown import inert, number, pipe_table
+from k2n.publish.markdown import inert, number, pipe_table, with_html_powers
 
 PARSER = MarkdownIt().enable("table").use(dollarmath_plugin, double_inline=True)
 PARSER.use(myst_role_plugin).use(colon_fence_plugin)
@@ -63,6 +63,11 @@ def test_no_text_breaks_out_of_its_cell(text):
     assert cells(pd.DataFrame({"name": [text], "mass": [1.5]}))[1][1:] == ["1.5"]
 
 
+def test_a_power_of_ten_stays_in_one_piece_and_is_raised_on_the_page():
+    table = pipe_table(pd.DataFrame({"error": [number(-2.5e-12)]}))
+    assert "−2.5\u202f×\u202f10<sup>−12</sup>" in with_html_powers(table)
+
+
 def test_mathematics_and_code_are_left_alone():
     text = "If $a<b$ then `x<y`, and\n\n$$ \\frac{a}{b} < 1 $$\n<!-- eq:ratio -->"
     assert inert(text) == text
@@ -75,7 +80,7 @@ def test_a_table_shows_each_kind_of_value():
     )
     assert cells(frame) == [
         ["body", "formula", "n", "error", "ok"],
-        ["io", r"\left\vert{}{r}\right\vert{}", "1609", "–", "yes"],
+        ["io", r"\displaystyle \left\vert{}{r}\right\vert{}", "1609", "–", "yes"],
     ]
 
 

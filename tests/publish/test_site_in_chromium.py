@@ -18,6 +18,7 @@ BOOK = Book.find()
 SITE = BOOK.build_folder / "html"
 PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1400, "height": 900}
 LIMIT_BYTES = 5_000_000
+MARKUP = r"\$|:::|\]\(|\B\*\*|\*\*\B|<!--|\\[a-z(\[]"
 DRAWING = "plot => [...plot.querySelectorAll('.cartesianlayer, .polarlayer')].map(e => e.innerHTML)"
 
 
@@ -89,10 +90,8 @@ def test_mathematics_is_typeset_and_no_markup_shows(visit):
     assert page.locator("mjx-merror, mjx-mtext[style*='red']").all_text_contents() == []
     article = BeautifulSoup(page.locator("article.bd-article").inner_html(), "html.parser")
     for literal in article.select("pre, code, mjx-container, svg, style"):
-        literal.extract()
-    assert (
-        re.findall(r".{0,30}(?:\$|:::|\]\(|\*\*|<!--|\\[a-z(\[]).{0,30}", article.get_text()) == []
-    )
+        literal.replace_with("x")
+    assert re.findall(rf".{{0,30}}(?:{MARKUP}).{{0,30}}", article.get_text()) == []
 
 
 def test_pictures_load_and_are_described(visit):
