@@ -61,6 +61,12 @@ def fit_report(fit: Fit) -> str:
         [(name, x.min(), np.median(x), x.max()) for name, x in columns.items()],
         columns=["column", "least", "median", "greatest"],
     )
+    front = fit.front.table()
+    equation = sympy.Eq(sympy.Symbol(fit.target), fit.formula, evaluate=False)
+    # SymPy's MathML does not escape a symbol's name, so any but plain names stay in text.
+    typeset = all(name.isidentifier() for name in columns)
+    if not typeset:
+        front["formula"] = front["formula"].map(str)
     sections = [
         Section(
             "Fit",
@@ -70,7 +76,7 @@ def fit_report(fit: Fit) -> str:
         ),
         Section(
             "Constants",
-            f"{fit.target} = {fit.template}. Each sigma is one standard error, if this form is right.",
+            f"{fit.target} = {fit.template}. Sigma is the standard error, given this form.",
             table=fit.constants.reset_index(),
         ),
         Section(
@@ -78,7 +84,7 @@ def fit_report(fit: Fit) -> str:
             "The best formula of each size, fitted without the held-out rows.",
             plot_front(fit.front, typeset=False),
             "The error of the best formula of each size, with its score and the chosen one ringed.",
-            fit.front.table(),
+            front,
         ),
         Section(
             "Data",
@@ -86,7 +92,7 @@ def fit_report(fit: Fit) -> str:
             table=ranges,
         ),
     ]
-    summary = fit.findings() if fit.fits else [fit.headline(), *fit.findings()]
-    equation = sympy.Eq(sympy.Symbol(fit.target), fit.formula, evaluate=False)
+    on_top = equation if fit.fits and typeset else None
+    summary = [fit.headline()] * (on_top is None) + fit.findings()
     title = f"A formula for {fit.target}" if fit.fits else f"No formula fits {fit.target}"
-    return render(title, summary, fit.warnings, sections, equation if fit.fits else None)
+    return render(title, summary, fit.warnings, sections, on_top)

@@ -59,9 +59,11 @@ def fit(
     fronts: dict[str, Front] = {}
     ranking: Ranking | None = None
     for allowed, max_size in _passes(operators, engine):
-        if ranking and leaves_only_noise(ranking, training):
-            max_size = min(max_size, ranking.best.size + 1)  # Only a shorter one could now win.
-        for loss in [ranking.front.loss] if ranking and max_size == MAX_SIZE else losses:
+        if ranking and max_size == MAX_SIZE:
+            losses = [ranking.front.loss]
+        if ranking and leaves_only_noise(ranking, training):  # Only a shorter one could now win.
+            losses, max_size = [ranking.front.loss], min(max_size, ranking.best.size)
+        for loss in losses:
             front = search(
                 *searched[loss],
                 engine=engine,
@@ -76,7 +78,7 @@ def fit(
     front = ranking.front
 
     best, cliff = ranking.best, front.chosen
-    if cliff.size < best.size and cliff.error < NEGLIGIBLE * front.entries[0].error:
+    if cliff.size < best.size and best.error < cliff.error < NEGLIGIBLE * front.entries[0].error:
         warnings.append(
             f"A formula of size {best.size} on the front fits {cliff.error / best.error:.2g} times "
             "better than the chosen one, but what it adds is tiny."

@@ -1,6 +1,7 @@
 """Kepler's first two laws from his 28 positions of Mars, by the steps of Li et al. (2021)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import sympy
@@ -21,7 +22,9 @@ from k2n.kepler.network import Network, Split, train
 from k2n.pipeline.cache import cached
 from k2n.symbolic import Front, search
 
-OPERATORS = "+,*,/,cos"  # The paper's, with its costs.
+PAPERS_GRAMMAR = {"operators": "+,*,/,cos", "costs": "li"}
+DISTANCE_SEARCH: dict[str, Any] = {**PAPERS_GRAMMAR, "max_size": 16}
+SPEED_SEARCH: dict[str, Any] = {**PAPERS_GRAMMAR, "max_size": 10}
 
 
 @dataclass(frozen=True)
@@ -94,16 +97,8 @@ def search_distance(
     transforms: bool = True,
 ) -> Front:
     """Search for r as a formula in θ."""
-    return search(
-        {"theta": longitude_rad},
-        distance_au,
-        operators=OPERATORS,
-        costs="li",
-        max_size=16,
-        engine=engine,
-        seed=seed,
-        transforms=transforms,
-    )
+    options = DISTANCE_SEARCH | {"engine": engine, "seed": seed, "transforms": transforms}
+    return search({"theta": longitude_rad}, distance_au, **options)
 
 
 @cached
@@ -111,15 +106,7 @@ def search_speed(
     distance_au: Array, omega: Array, engine: str = "exhaustive", seed: int = 0
 ) -> Front:
     """Search for ω² as a formula in r, r² and r³."""
-    return search(
-        powers(distance_au),
-        omega**2,
-        operators=OPERATORS,
-        costs="li",
-        max_size=10,
-        engine=engine,
-        seed=seed,
-    )
+    return search(powers(distance_au), omega**2, **SPEED_SEARCH, engine=engine, seed=seed)
 
 
 @cached

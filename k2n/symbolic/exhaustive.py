@@ -15,7 +15,9 @@ from k2n.symbolic.race import Field, Track, padded
 WORK_PER_SIZE = 1200  # Roughly, nonlinear constants to fit, summed over the forms of one size.
 STARTS_PER_SIZE, FEWEST_STARTS, MOST_STARTS = 6000, 9, 120
 HEAT_ROWS, SEMIFINAL_ROWS, FINAL_ROWS = 20, 64, 1000
-QUARTERFINALISTS, SEMIFINALISTS, FINALISTS = 260, 40, 5
+QUARTERFINALISTS, SEMIFINALISTS, FINALISTS = 300, 40, 5
+FAVOURITES = 50  # Forms come best parts first, and the first few get more starts.
+SHIFT_HANDICAP = 3.0  # On the squared error, since the added constant is not yet paid for.
 TRANSFORM_EFFORT = 0.3  # Most forms for 1/y and log y are also met as forms for y.
 EXACT = 1e-22  # A sum of squares, as a share of the target's, that leaves nothing to explain.
 GOLDEN = (5**0.5 - 1) / 2
@@ -45,6 +47,8 @@ def find(problem: Problem) -> Findings:
             ranked, leaders = _race(forms, track, random, effort)
             catalogue.pools[size] = ranked
             finalists += leaders
+            for form in ranked[:FINALISTS]:
+                catalogue.credit(form)
             if any(field.error[0] < EXACT for _, field in leaders) or time.monotonic() > deadline:
                 break
         return Findings(list(_final(finalists, track)), complete_to)
@@ -95,7 +99,7 @@ def _starts(
     ops = field.steps[..., 0]
     # A frequency has many false minima.
     waves = (ops[:, :-1] == CODES["rate"]) & np.isin(ops[:, 1:], (CODES["cos"], CODES["sin"]))
-    counts = np.where(is_open, int(share) * np.maximum(tries, 3 * waves.any(axis=1)), 1)
+    counts = np.where(is_open, int(share) * tries * (1 + waves.any(axis=1)), 1)
     old, old_anchors = np.full(ops.shape, np.nan), np.zeros(ops.shape, int)
     for index in np.flatnonzero(is_open).tolist():
         held, anchors = _inherited(forms[index])
@@ -108,7 +112,10 @@ def _starts(
     field.held = size * random.choice((-1.0, 1.0), shape)
     field.anchors = random.integers(rows, size=shape)
     keep = ~np.isnan(old[field.form]) & (np.arange(shape[0]) % 3 == 0)[:, None]
-    old = old[field.form] * np.exp(random.normal(0, 0.3, shape))
+    # Half of those are shaken, to part two copies of one form; a frequency must stay as it is.
+    old = old[field.form] * np.exp(
+        random.normal(0, 0.3, shape) * (np.arange(shape[0]) % 2)[:, None]
+    )
     field.held[keep], field.anchors[keep] = old[keep], old_anchors[field.form][keep]
     return field
 
@@ -117,37 +124,40 @@ def _race(
     forms: list[Form], track: Track, random: np.random.Generator, effort: float
 ) -> tuple[list[Form], list[tuple[Form, Field]]]:
     """Rank the forms of one size, and pick the few that go on to be fitted on all rows."""
-    heat = track.first(HEAT_ROWS)
+    # The first heat allows an added constant, or no part of a*f(x) + b would ever look promising.
+    lenient, heat = track.first(HEAT_ROWS, shifted=True), track.first(HEAT_ROWS)
     tries = np.array([form.tries for form in forms])
-    field = heat.judge(_starts(forms, tries, len(heat.target), random, effort))
+    favourites = np.flatnonzero([form.constants > 1 for form in forms])[: int(FAVOURITES * effort)]
+    tries[favourites] = np.maximum(tries[favourites], 4)
+    field = lenient.judge(_starts(forms, tries, len(heat.target), random, effort))
     field = field.best_of_each(tries * int(np.clip(600 * effort / len(forms), 2, 6)))
-    field = heat.improve(field, 5).best_of_each(2 * tries)
-    front = np.arange(min(len(field.form), int(QUARTERFINALISTS * effort) + SEMIFINALISTS))
-    leaders = heat.improve(field[front], 10).best_of_each()
-    leaders = leaders[np.arange(min(len(leaders.form), SEMIFINALISTS))]
+    field = lenient.improve(field, 5).best_of_each(2 * tries)
+    leaders = heat.improve(field.head(QUARTERFINALISTS), 10).best_of_each().head(SEMIFINALISTS)
     leaders = track.first(SEMIFINAL_ROWS).improve(leaders, 6).best_of_each()
-
-    ranked: dict[int, Form] = {}
-    for group in (leaders, field):
-        group = group[np.isfinite(group.error)]
-        # A sum's coefficient was solved, not held; put it where the sum's children will look.
-        first, second, _ = run(group.steps, group.held, group.anchors, heat.table)
-        misses, a, b = heat.project(first, second)
-        at = np.arange(len(a)), group.anchors[:, -1]
-        is_sum = group.steps[:, -1, 0] == CODES["mix"]
-        group.held[is_sum, -1] = (b / a * np.abs(second[at] / first[at]))[is_sum]
-        columns = group.form, np.mean(misses**2, axis=1), group.held, group.anchors
-        for index, error, held, anchors in zip(*(c.tolist() for c in columns), strict=True):
-            if index not in ranked:
-                form = ranked[index] = forms[index]
-                form.error = error
-                if form.row < 0:
-                    form.fitted = held[-len(form.steps) :], anchors[-len(form.steps) :]
+    _remember(forms, field.best_of_each(), lenient, SHIFT_HANDICAP)
+    _remember(forms, leaders, heat, 1.0)
+    ranked = sorted((form for form in forms if form.error < np.inf), key=lambda form: form.error)
 
     # Two spellings of one formula fit equally well; they need only one place in the final.
     is_new = np.diff(leaders.error, prepend=-1.0) > 1e-6 * leaders.error
     chosen = np.flatnonzero(is_new & np.isfinite(leaders.error))[:FINALISTS]
-    return list(ranked.values()), [(forms[leaders.form[i]], leaders[i, None]) for i in chosen]
+    return ranked, [(forms[leaders.form[i]], leaders[i, None]) for i in chosen]
+
+
+def _remember(forms: list[Form], field: Field, track: Track, handicap: float) -> None:
+    """Note on each form its best error so far, and the constants that gave it."""
+    first, second, _ = run(field.steps, field.held, field.anchors, track.table, track.shifted)
+    misses, a, b = track.project(first, second)
+    # A sum's coefficient was solved, not held; put it where the sum's children will look.
+    at = np.arange(len(a)), field.anchors[:, -1]
+    is_sum = field.steps[:, -1, 0] == CODES["mix"]
+    field.held[is_sum, -1] = (b / a * np.abs(second[at] / first[at]))[is_sum]
+    errors = np.mean(misses**2, axis=1) * np.where(is_sum, 1, handicap)
+    columns = field.form, errors, field.held, field.anchors
+    for index, error, held, anchors in zip(*(column.tolist() for column in columns), strict=True):
+        form = forms[index]
+        if error < form.error:
+            form.error, form.fitted = error, (held[-len(form.steps) :], anchors[-len(form.steps) :])
 
 
 def _final(finalists: list[tuple[Form, Field]], track: Track) -> Iterator[Found]:

@@ -43,7 +43,10 @@ class Form:
 
     @property
     def tries(self) -> int:
-        """Parts that were each fitted alone say little about their union: it gets more starts."""
+        """How many times the usual number of starts it needs."""
+        if self.op in ("cos", "sin") and self.parts[0].op == "rate" and len(self.steps) <= 3:
+            return 8  # Larger forms inherit their frequency from these.
+        # Parts that were each fitted alone say little about their union.
         return 4 if self.parts and self.parts[0].constants and self.parts[1].constants else 1
 
 
@@ -111,26 +114,41 @@ class Catalogue:
         When `effort` will not cover them all, those made of the best-fitting parts come first.
         """
         forms, complete = list(self._leaves.get(size, ())), True
-        for build, parts in self._recipes(size):
-            if effort <= 0:
-                complete = False
-                break
-            form = build(size, *parts)
-            effort -= 0.02
-            if form and form.constants <= MOST_CONSTANTS:
-                forms.append(form)
-                effort -= max(form.constants - (form.op == "mix"), 0.15) * form.tries
-                if form.constants:
-                    self._open.add(form.number)
+        # Forms whose constants all have a closed form are cheap, so they have their own budget.
+        for linear in (True, False):
+            left = effort
+            for build, parts in self._recipes(size, linear):
+                if left <= 0:
+                    complete = False
+                    break
+                form = build(size, *parts)
+                left -= 0.03
+                if form and form.constants <= MOST_CONSTANTS:
+                    forms.append(form)
+                    left -= max(form.constants - (form.op == "mix"), 0.2) * form.tries
+                    if form.constants:
+                        self._open.add(form.number)
         if "/" in self.grammar.operators:
             extra = self.grammar.division - 1  # c/s in place of c*s
             pool = self.pools[size - extra] if extra else forms
             forms = forms + [form for part in pool if (form := self._reciprocal(size, part))]
         return forms, complete
 
-    def _recipes(self, size: int) -> Iterator[tuple[Builder, tuple[Form, ...]]]:
+    def credit(self, form: Form) -> None:
+        """Rank a good form's parts as highly as itself, so that they meet other partners."""
+        held, anchors = form.fitted or ([], [])
+        start = 0
+        for part in (part for part in form.parts if part.row < 0):
+            span = slice(start, start := start + len(part.steps))
+            if form.error < part.error:
+                part.error, part.fitted = form.error, (held[span], anchors[span])
+                self.pools[part.size].sort(key=lambda other: other.error)
+
+    def _recipes(self, size: int, linear: bool) -> Iterator[tuple[Builder, tuple[Form, ...]]]:
         """Each way to make this size from smaller forms, those with the best parts first."""
         operators, pools = self.grammar.operators, self.pools
+        if linear:
+            pools = defaultdict(list, {n: [f for f in pools[n] if not f.constants] for n in pools})
         binary: list[tuple[Builder, int]] = [
             (partial(self._combine, op), self.grammar.division if op == "/" else 1)
             for op in operators
@@ -138,10 +156,12 @@ class Catalogue:
         ]
         if "+" in operators or "-" in operators:
             binary.append((self._mix, 3))
-        unary: list[tuple[Builder, int]] = [(self._power, 2)] if "^" in operators else []
+        unary: list[tuple[Builder, int]] = (
+            [(self._power, 2)] if "^" in operators and not linear else []
+        )
         for name in (name for name in operators if name in FUNCTIONS):
             unary.append((partial(self._function, name, False), self.grammar.function))
-            if name in ("exp", "cos", "sin"):
+            if name in ("exp", "cos", "sin") and not linear:
                 unary.append((partial(self._function, name, True), self.grammar.function + 2))
         groups = [(build, pools[size - cost], [ONE]) for build, cost in unary]
         groups += [
@@ -218,6 +238,8 @@ class Catalogue:
         if shifted and (name == "exp" or (name == "sin" and "cos" in self.grammar.operators)):
             return None  # The shift is an overall factor, or turns a sine into a cosine.
         if {name, inner.op} in ({"exp", "log"}, {"exp", "sqrt"}) and name != "exp":
+            return None
+        if not self._is_new(name, rate, inner.number):
             return None
         if rate:
             inner = _join("rate", size, inner)

@@ -28,11 +28,14 @@ PADDING = len(NAMES)
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
-def run(steps: Array, held: Array, anchors: Array, table: Array) -> tuple[Array, Array, Array]:
+def run(
+    steps: Array, held: Array, anchors: Array, table: Array, shifted: bool = False
+) -> tuple[Array, Array, Array]:
     """Run (programs, length, 4) `steps` on the (1 + inputs, rows) `table`, whose row 0 is ones.
 
     Programs are padded at the front. Returns each one's two terms, (programs, rows), and its
-    constants in the data's units. The second term is zero unless the last step is a "mix".
+    constants in the data's units. Unless the last step is a "mix", the second term is zero, or
+    with `shifted` one.
     """
     programs, length = held.shape
     used = np.flatnonzero(steps[..., 0] != PADDING)
@@ -70,7 +73,7 @@ def run(steps: Array, held: Array, anchors: Array, table: Array) -> tuple[Array,
     last = np.flatnonzero(used % length == length - 1)
     is_sum = op[last] == CODES["mix"]
     first = values.take(np.where(is_sum, left[last], out[last]), axis=0)
-    second = values.take(np.where(is_sum, right[last], 0), axis=0) * is_sum[:, None]
+    second = values.take(np.where(is_sum, right[last], 0), axis=0) * (is_sum | shifted)[:, None]
     in_units = np.zeros(programs * length)
     in_units[used] = constants
     return first, second, in_units.reshape(programs, length)

@@ -24,6 +24,10 @@ class Field:
     def __getitem__(self, index: Array) -> "Field":
         return Field(*(getattr(self, field.name)[index] for field in fields(self)))
 
+    def head(self, count: int) -> "Field":
+        """The first `count` runners."""
+        return self[np.arange(min(count, len(self.form)))]
+
     def free(self) -> Array:
         """Which steps hold a constant that has no closed-form solution."""
         free = self.steps[..., 0] <= CODES["^"]
@@ -60,10 +64,11 @@ class Track:
     table: Array
     target: Array
     weights: Array
+    shifted: bool = False  # Whether a form that is not a sum may add a constant for nothing.
 
-    def first(self, rows: int) -> "Track":
+    def first(self, rows: int, shifted: bool = False) -> "Track":
         """The same data, cut to its first rows."""
-        return Track(self.table[:, :rows], self.target[:rows], self.weights[:rows])
+        return Track(self.table[:, :rows], self.target[:rows], self.weights[:rows], shifted)
 
     def project(self, first: Array, second: Array) -> tuple[Array, Array, Array]:
         """Residuals and the two coefficients of the best `a*first + b*second`, in closed form."""
@@ -84,7 +89,7 @@ class Track:
         """Each program's weighted residuals, with its linear constants at their best."""
         size = max(1, CHUNK_VALUES // len(self.target))
         chunks = [slice(start, start + size) for start in range(0, len(steps), size)]
-        terms = (run(steps[c], held[c], anchors[c], self.table)[:2] for c in chunks)
+        terms = (run(steps[c], held[c], anchors[c], self.table, self.shifted)[:2] for c in chunks)
         return np.concatenate([self.project(*pair)[0] for pair in terms])
 
     def judge(self, field: Field) -> Field:
