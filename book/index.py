@@ -3,8 +3,8 @@
 #
 # It took a century to get from Tycho Brahe's notebooks to Newton's law of gravity. This book makes
 # the journey again in minutes, from real data, with a computer that is never told the answer. Each
-# chapter goes round one loop: **observe** the sky, **learn** a model, **interpret** it as a formula,
-# and **test** it on data that it has not seen.
+# chapter goes round one loop: **observe** the sky, **learn** a model, **interpret** it as a
+# formula, and **test** it on data that it has not seen.
 
 # %% tags=["parameters"]
 seed = 0
@@ -38,7 +38,7 @@ say(f"""
 |:--|:--|
 | [Kepler's Mars](ellipse.ipynb) | $\\displaystyle r = {latex(shape.formula, 4)}$ |
 | [The same, with dates](areas.ipynb) | $r^2 \\omega = {pace.area_constant_au2_d:.5f}$ au²/day |
-| [{len(gravity.names)} bodies over 30 years](law.ipynb) | $\\displaystyle F = {latex(gravity.law, 5)}$ |
+| [The solar system](law.ipynb) | $\\displaystyle F = {latex(gravity.law, 5)}$ |
 
 {claims.headline()} Every number and figure was computed when the book was built, and
 [the ledger](ledger.ipynb) holds each claim against its paper and against the truth.

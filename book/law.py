@@ -29,6 +29,7 @@ from k2n.nbody.messages import MATTERS_ABOVE, read_messages
 from k2n.nbody.refit import free_exponents, refit
 from k2n.nbody.trials import Examiner
 from k2n.pipeline.discovery import learn_cached, load
+from k2n.publish.markdown import number
 from k2n.publish.page import claim, say, show, show_source, table
 from k2n.reference import papers
 from k2n.symbolic import search
@@ -44,15 +45,14 @@ names, pulls = training.names, frame.pulls
 #
 # The force that the network puts on an edge is called a *message*. The obvious plan is to collect
 # the messages of every edge. But think of the pull of Miranda on Mercury. It is so small that the
-# network could be wrong by a factor of a thousand, and its error would not change. Why should it be
+# network could be wrong by a factor of a thousand and score exactly the same. Why should it be
 # right?
 #
-# For one figure, we look up the answer to find out.
+# For this figure only, we look up the answer.
 
 # %%
-truth = newton(names)  # For the figures only.
 show(
-    draw.plot_trust(network, truth, training, MATTERS_ABOVE),
+    draw.plot_trust(network, newton(names), training, MATTERS_ABOVE),
     "law-trust",
     caption="The network is right where it has to be. On edges that carry a tiny share of any "
     "body's acceleration, nothing in training holds it to the truth.",
@@ -127,12 +127,11 @@ which has size {papers.LEMOS_LAW_COMPLEXITY}.
 """)
 
 # %%
-true_forces = truth.force(truth.masses[messages.first], truth.masses[messages.second], messages.r)
 show(
-    draw.plot_against_true(messages, true_forces, names),
+    draw.plot_against_true(messages, names, weights.is_silent),
     "law-against-true",
     caption="The messages against Newton's force, computed with JPL's masses. Each colour is a "
-    "planetary system.",
+    "planetary system; bodies that pull on nothing are left out.",
     alt="Dots lie along a diagonal over many powers of ten. Below, their differences from it are "
     "fractions of a per cent.",
 )
@@ -180,7 +179,7 @@ claim(
     verdict="reproduced by another route",
 )
 say(f"""
-It differs from $-2$ by {abs(exponent + 2):.0e}. In [the chapter on Newton](newton.ipynb) the
+It differs from $-2$ by {number(abs(exponent + 2), 1)}. In [the chapter on Newton](newton.ipynb) the
 inverse square followed from one planet and a person's idea of force. Here it was measured, across
 a factor of {messages.r.max() / messages.r.min():,.0f} in distance.
 """)
@@ -236,5 +235,5 @@ rows = pd.DataFrame({"distance (km)": r, "network ÷ formula": ratios})
 table(rows, "law-beyond", caption="The network drifts from the formula where it saw no data.")
 
 # %% [markdown]
-# A formula is more than a summary of the network. It is *better* than the network, and
-# [the next chapter](masses.ipynb) uses it to weigh the solar system again.
+# A formula is more than a summary of the network: it can be trusted where the network cannot.
+# [The next chapter](masses.ipynb) uses it to weigh the solar system again.

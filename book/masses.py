@@ -85,7 +85,7 @@ known, errors = masses["determined"].to_numpy(), mass_errors(names, fit.masses)
 show(
     draw.plot_before_after(names, formula.masses, fit.masses, known),
     "masses-before-after",
-    caption="Masses from motion alone, over eleven powers of ten. The lower panel shows each one's "
+    caption="Masses from motion alone, from the Sun's to the small moons'. The lower panel shows each one's "
     "error before and after the refit.",
     alt="Above, a dot for each body sits on the dash that marks JPL's mass, from the Sun down to "
     "the smallest moons. Below, most errors drop from an open circle to a lower filled one.",
@@ -102,18 +102,20 @@ claim(
     tolerance=5e-4,
     verdict="reproduced by another route",
 )
-published = int(np.isfinite(errors).sum())
 claim(
     "masses_within_1_percent",
     np.sum(known & (errors < 0.01)),
     title="Masses determined and within 1%",
     unit="",
-    reference=published,
+    reference=np.isfinite(errors).sum(),
     tolerance=3,
     verdict="new here",
 )
 
 # %% [markdown]
+# Most masses improve, though not all. The network was free to pull a little harder on the inner
+# moons than the inverse square allows, and the formula has to put that excess into their masses.
+#
 # ## The masses that hide
 #
 # Put [the law](#eq-refit-law) into $\mathbf{F} = m\mathbf{a}$, and a body's own mass cancels:
@@ -134,7 +136,7 @@ show(
     draw.plot_influence(names, influence, fit.masses, shares),
     "masses-influence",
     caption="The less a body disturbs the others, the worse it is weighed. Influence is computed "
-    "here from JPL's masses.",
+    "from JPL's masses. Proteus stands apart because the orbits here show no sign of its pull.",
     alt="Mass error against influence, both logarithmic. The errors are level for influential "
     "bodies and climb toward the left, where influence is least.",
     redraws="lemos:influence",
@@ -169,8 +171,8 @@ hidden = [name.title() for name, is_known in zip(names, known, strict=True) if n
 strays = [names[body].title() for body in np.flatnonzero(is_checked)[stated > 3]]
 say(f"""
 A mass counts as determined if its uncertainty is below {DETERMINED_BELOW:.1%}, which leaves out
-{", ".join(hidden) or "none"}. Some of these seem to pull on nothing at all in this ephemeris. The
-worst determined mass is off by {errors[is_checked].max():.2%}.
+{", ".join(hidden) or "none"}. A bound far below JPL's mass means that the body pulls on nothing
+in this ephemeris, as if it had been added as a weightless marker. The worst determined mass is off by {errors[is_checked].max():.2%}.
 
 More than three uncertainties from JPL's value: {", ".join(strays) or "none"}. Our bars cover what
 the law gets wrong. They cannot cover a mass that JPL has revised since it computed these orbits,
@@ -204,20 +206,28 @@ show(
     "masses-film",
     still=film.rollout_still(truth, paths),
     caption="The three models racing the truth. Choose a planetary system and press play.",
-    alt="Orbits seen from above, with rings for the true bodies and coloured dots for each model's.",
+    alt="Orbits seen from above, with rings for the true bodies and dots for each model's.",
 )
 
 # %%
-for months in (6, 21):
-    show(
-        film.plot_rollouts(truth, paths, months),
-        f"masses-rollout-{months}",
-        caption=f"After {months} months. The planets keep their places, but the inner moons have "
-        "slipped along their orbits.",
-        alt="A grid of orbits, with a row for each planetary system and a column for each model. "
-        "For the planets the dots sit inside the rings; for the inner moons they do not.",
-        redraws="lemos:rollouts",
-    )
+show(
+    film.plot_rollouts(truth, paths, months=6),
+    "masses-rollout-early",
+    caption="After six months the planets keep their places, but the inner moons have begun to "
+    "slip along their orbits.",
+    alt="A grid of orbits, with a row for each planetary system and a column for each model. For "
+    "the planets the dots sit inside the rings; for the innermost moons they do not.",
+    redraws="lemos:rollouts",
+)
+show(
+    film.plot_rollouts(truth, paths, months=21),
+    "masses-rollout-late",
+    caption="After 21 months the inner moons are still on the right orbits, but could be anywhere "
+    "along them.",
+    alt="The same grid later on. The planets' dots are still in their rings, and most of the "
+    "moons' are not.",
+    redraws="lemos:rollouts",
+)
 
 # %%
 show(

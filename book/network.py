@@ -14,7 +14,7 @@
 # %% tags=["parameters"]
 seed = 0  # Draws the snapshots and the network's first weights.
 engine = "exhaustive"  # No effect: this chapter searches for no formula.
-data = ""  # A trajectory table of the solar system, in place of the bundled one.
+data = ""  # A barycentric table of the solar system, in place of the bundled one.
 
 # %%
 import time
@@ -27,13 +27,14 @@ from k2n.figures.answers import decades_off, mass_errors
 from k2n.figures.discovery import plot_body_errors
 from k2n.nbody.forces import body_errors, overall_error
 from k2n.nbody.network import EdgeNetwork, features
-from k2n.nbody.origin import anchored, find_frame
 from k2n.nbody.paper_training import STEPS_PER_EPOCH, PaperTraining
+from k2n.nbody.pulls import measure_pulls
 from k2n.nbody.reaction import weigh_by_reaction
 from k2n.nbody.training import train, warm_start
 from k2n.pipeline.discovery import load
+from k2n.publish.markdown import number
 from k2n.publish.page import claim, say, show, show_source, table
-from k2n.reference import papers
+from k2n.reference.papers import LEMOS_MASS_ERROR_DECADES
 
 # %% [markdown]
 # ## Bodies as a graph
@@ -99,9 +100,10 @@ from_random = paper_run.run_for(allowance_s)
 
 # %%
 say(f"""
-After {paper_run.steps} steps the error is {overall_error(from_random, holdout):.0%}, and the
-typical mass is off by {decades_off(names, from_random.masses):.1f} powers of ten. It has learned
-nothing yet. That is no fault in the paper, which trains for many epochs of {STEPS_PER_EPOCH:,}
+After {paper_run.steps} steps its errors are {number(overall_error(from_random, holdout), 2)} times
+the accelerations themselves, and the typical mass is off by
+{decades_off(names, from_random.masses):.1f} powers of ten. It has learned nothing
+yet. That is no fault in the paper, which trains for many epochs of {STEPS_PER_EPOCH:,}
 steps. On this machine one epoch would take
 {allowance_s / paper_run.steps * STEPS_PER_EPOCH / 60:.0f} minutes.
 """)
@@ -109,8 +111,8 @@ steps. On this machine one epoch would take
 # %% [markdown]
 # Why is it so hard? Think of Mimas. Saturn supplies nearly all of its acceleration, but the
 # untrained network gives thirty other bodies an equal say. The quickest way to reduce the error is
-# to turn *every* force down, and predict nothing. From there the gradient hardly points anywhere,
-# because no mass can be right until the force is, and no force until the masses are.
+# to turn *every* force down, toward predicting nothing. From there the gradient hardly points
+# anywhere, because no mass can be right until the force is, and no force until the masses are.
 #
 # ## A variant: measure first
 #
@@ -134,8 +136,7 @@ steps. On this machine one epoch would take
 
 # %%
 started = time.monotonic()
-frame = find_frame(training, seed)
-pulls = frame.pulls
+pulls = measure_pulls(training, seed)
 weights = weigh_by_reaction(pulls, seed)
 measuring_s = time.monotonic() - started
 
@@ -150,12 +151,11 @@ show(
 )
 
 # %%
-is_measured = pulls.is_measured.any(axis=0)
 say(f"""
-Of {len(names) * (len(names) - 1)} pulls, {is_measured.sum()} are measured. The rest are too weak,
-or come from bodies too close together on the sky to tell apart. The free curves leave
-{np.nanmedian(pulls.unexplained):.0e} of the typical body's acceleration unexplained, so the
-forces really do act between pairs and along the line that joins them.
+Of {len(names) * (len(names) - 1)} pulls, {pulls.is_measured.any(axis=0).sum()} are measured. The
+rest are too weak, or come from bodies too close together on the sky to tell apart. The free curves
+leave {number(np.nanmedian(pulls.unexplained), 1)} of the typical body's acceleration unexplained,
+so the forces really do act between pairs and along the line that joins them.
 """)
 
 # %% [markdown]
@@ -173,7 +173,6 @@ forces really do act between pairs and along the line that joins them.
 # diagonal we have a mass ratio, and `weigh_by_reaction` has already chained them together.
 
 # %%
-stages = {"action and reaction": weights.masses}
 guessed = [name.title() for name, known in zip(names, weights.is_weighed, strict=True) if not known]
 say(f"""
 The chain links {weights.is_weighed.sum()} bodies. For the other {len(guessed)}
@@ -201,7 +200,6 @@ show_source(features)
 # %%
 started = time.monotonic()
 warm = warm_start(pulls, weights, seed)
-stages["warm start"] = warm.masses
 
 # %% [markdown]
 # ### Step 4: train on the motion
@@ -217,8 +215,6 @@ show_source(train)
 # %%
 network = train(pulls, warm, seed)
 ours_s = measuring_s + time.monotonic() - started
-stages["training"] = network.masses
-judge = anchored(holdout, network, frame.anchor)  # Changes nothing if the origin is at rest.
 
 # %% [markdown]
 # Two things make this quick. At fixed masses an edge's force is a curve in $r$ alone, so a handful
@@ -231,8 +227,8 @@ judge = anchored(holdout, network, frame.anchor)  # Changes nothing if the origi
 
 # %%
 from_random = paper_run.run_for(ours_s - allowance_s)
-errors = {"from random masses": body_errors(from_random, judge)}
-errors["network"] = body_errors(network, judge)
+errors = {"from random masses": body_errors(from_random, holdout)}
+errors["our variant"] = body_errors(network, holdout)
 
 # %%
 show(
@@ -240,19 +236,19 @@ show(
     "network-errors",
     caption="Hold-out error of each body. Started from random masses, the paper's network has "
     "not yet begun to learn; started from the measured pulls, ours fits every body.",
-    alt="Two rows of dots, one dot for each body, on a logarithmic scale. The upper row lies near "
-    "an error of one, and the lower row thousands of times below it.",
+    alt="Two rows of dots, one dot for each body, on a logarithmic scale. The upper row lies above "
+    "an error of one, and the lower row thousands of times below that.",
 )
 
 # %%
 say(f"""
 All four steps took {ours_s:.0f} seconds, and the hold-out error is
-{overall_error(network, judge):.3%}. In {max(ours_s, allowance_s):.0f} seconds the paper's recipe
-reaches {overall_error(from_random, judge):.0%}.
+{overall_error(network, holdout):.3%}. After {max(ours_s, allowance_s):.0f} seconds the paper's
+recipe still misses by {number(overall_error(from_random, holdout), 2)} times the accelerations.
 """)
 claim(
     "network_holdout_error",
-    overall_error(network, judge),
+    overall_error(network, holdout),
     title="Hold-out error of the graph network",
     unit="",
     reference=0.0,
@@ -264,7 +260,12 @@ claim(
 # And the masses? Here they are after each step, so that the credit goes where it is due.
 
 # %%
-stages = {"from random masses": from_random.masses, **stages}
+stages = {
+    "from random masses": from_random.masses,
+    "action and reaction": weights.masses,
+    "warm start": warm.masses,
+    "training": network.masses,
+}
 show(
     draw.plot_mass_errors(names, stages),
     "network-stages",
@@ -287,18 +288,18 @@ claim(
     np.nanmedian(scores["training"]),
     title="Median mass error before any formula",
     unit="",
-    paper=10 ** papers.LEMOS_MASS_ERROR_DECADES["middle"] - 1,
+    paper=10 ** LEMOS_MASS_ERROR_DECADES["middle"] - 1,
     reference=0.0,
     tolerance=0.01,
     verdict="reproduced by another route",
 )
 
 # %%
-decades = papers.LEMOS_MASS_ERROR_DECADES
 say(f"""
-The authors' seven released runs have median errors from {decades["best"]} to {decades["worst"]}
-powers of ten; ours is {decades_off(names, network.masses):.4f}. That is not because our network is
-cleverer. It is because the third law, used directly, is a very good pair of scales.
+The authors' seven released runs have median errors from {LEMOS_MASS_ERROR_DECADES["best"]} to
+{LEMOS_MASS_ERROR_DECADES["worst"]} powers of ten; ours is {decades_off(names, network.masses):.4f}.
+That is not because our network is cleverer. It is because action and reaction, used directly, make
+a very good pair of scales.
 """)
 
 # %% [markdown]
@@ -328,17 +329,17 @@ if {"earth", "moon"} <= set(names):
     say(f"""
     From {near:,.0f} to {far:,.0f} km the pull changes by
     {pulls.values[0, moon, earth] / pulls.values[-1, moon, earth] - 1:.0%}, but the Earth stays
-    between {ratios.min():.3f} and {ratios.max():.3f} times as heavy as the Moon.
+    between {ratios.min():.5f} and {ratios.max():.5f} times as heavy as the Moon.
     """)
 
 # %% [markdown] tags=["exercise"]
-# **How few snapshots will do?** Repeat steps 1 and 2 with 100, 300 and 1,000 snapshots. Why does
-# the number of measured pulls fall so quickly?
+# **How few snapshots will do?** Repeat steps 1 and 2 with 100, 300 and 1,000 snapshots. What is
+# lost, and why?
 
 # %% tags=["solution"]
 rows = []
 for count in (100, 300, 1000):
-    few = find_frame(training.sample(count, seed), seed).pulls
+    few = measure_pulls(training.sample(count, seed), seed)
     rows.append((count, few.is_measured.any(axis=0).sum(), weigh_by_reaction(few).is_weighed.sum()))
 rows = pd.DataFrame(rows, columns=["snapshots", "pulls measured", "bodies linked"])
 table(rows, "network-few", caption="Fewer snapshots measure fewer pulls.")

@@ -41,7 +41,7 @@ def plot_tracks(data: Trajectories) -> Figure:
 def plot_body_errors(names: Sequence[str], errors: Mapping[str, Array]) -> Figure:
     """Each body's hold-out error, for each of some models."""
     figure, axes = style.canvas()
-    colours = style.MODEL_COLOURS | {"law": style.MODEL_COLOURS["refit"]}
+    colours = style.MODEL_COLOURS | {"law": style.BLUE, "our variant": style.ORANGE}
     for (label, values), marker in zip(errors.items(), "osD^", strict=False):
         axes.plot(np.clip(values, 1e-16, 1e6), marker, color=colours.get(label), label=label)
     axes.set(yscale="log", ylabel="RMS error ÷ RMS acceleration")
@@ -60,7 +60,7 @@ def draw_law(axes: Any, result: Discovery, truth: FormulaForce | None = None) ->
     m1, m2, order = model.masses[rows.first], model.masses[rows.second], np.argsort(rows.r)
     scale = FormulaForce(factor, model.masses).force(m1, m2, rows.r)
     messages = rows.force / rows.m1 * m1 / scale
-    axes.plot(rows.r, messages, ".", ms=5, color=style.ORANGE, alpha=0.6, label="network")
+    axes.plot(rows.r, messages, ".", ms=5, color=style.ORANGE, alpha=0.6, label=rows.source)
     curve = (model.force(m1, m2, rows.r) / scale)[order]
     axes.plot(rows.r[order], curve, color=style.BLUE, lw=1.2, label="formula")
     if truth:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from k2n.arrays import Array, body_rms
 from k2n.data.trajectories import Trajectories
 from k2n.figures import style
-from k2n.figures.answers import log_ratios, mass_errors, true_ratios
+from k2n.figures.answers import log_ratios, mass_errors, newton, true_ratios
 from k2n.nbody.forces import PairForce, pull_shares, separations
 from k2n.nbody.messages import Messages
 from k2n.nbody.pulls import Pulls
@@ -35,7 +35,7 @@ def plot_graph() -> Figure:
     for start, end in ((5.1, 5.55), (7.05, 7.55)):
         axes.annotate("", (end, 1.7), (start, 1.7), arrowprops={"arrowstyle": "->"})
     axes.text(6.1, 2.35, "the same for every edge", color=style.GREY, ha="center")
-    sum_of_pulls = r"$\mathbf{a}_i = \dfrac{1}{m_i} \sum_j F_{ij}\, \hat{\mathbf{r}}_{ij}$"
+    sum_of_pulls = r"$m_i\, \mathbf{a}_i = \sum_j\, F_{ij}\, \hat{\mathbf{r}}_{ij}$"
     axes.text(6.1, 0.55, sum_of_pulls, color=style.BLUE, **centred)
     axes.set(xlim=(0.4, 8.3), ylim=(-0.2, 2.65), aspect="equal")
     axes.axis("off")
@@ -93,9 +93,11 @@ def plot_trust(network: PairForce, truth: PairForce, data: Trajectories, cut: fl
     return figure
 
 
-def plot_against_true(messages: Messages, true_forces: Array, names: Sequence[str]) -> Figure:
-    """The network's force against the true one, and their relative difference."""
+def plot_against_true(messages: Messages, names: Sequence[str], is_skipped: Array) -> Figure:
+    """The network's force against Newton's, and their relative difference."""
     figure, (axes, below) = style.canvas(2, height=4.8, sharex=True, height_ratios=(2, 1))
+    masses = np.where(is_skipped, np.nan, true_ratios(names))
+    true_forces = newton(names).force(masses[messages.first], masses[messages.second], messages.r)
     lighter = np.where(messages.m1 < messages.m2, messages.first, messages.second)
     colours = [style.colour_of(names[body]) for body in lighter]
     axes.plot(*[[np.nanmin(true_forces), np.nanmax(true_forces)]] * 2, color=style.FAINT, zorder=0)

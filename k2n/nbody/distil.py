@@ -7,6 +7,7 @@ import sympy
 
 from k2n.nbody.forces import M1, M2
 from k2n.nbody.messages import Messages
+from k2n.nbody.refit import free_exponents
 from k2n.nbody.separation import Factor
 from k2n.symbolic import Front, search
 
@@ -68,13 +69,19 @@ def shortlist(
     )
     entries.insert(count // 2, front.entries[-1])
     worst = HOPELESS * (front.entries[-1].error + NETWORK_ACCURACY)
-    candidates: list[Candidate] = []
+    candidates: dict[sympy.Expr, Candidate] = {}
     for entry in (entry for entry in entries if entry.error < worst):
-        candidate = Candidate(entry.formula * factor.formula, entry.size + factor.size)
-        swapped = candidate.law.xreplace({M1: M2, M2: M1})
-        change = (messages.values(swapped) - messages.values(candidate.law)) / messages.size
-        if np.abs(change).max() < 1e-9 and candidate not in candidates:
-            candidates.append(candidate)
+        law = entry.formula * factor.formula
+        swapped = messages.values(law.xreplace({M1: M2, M2: M1}))
+        if np.abs((swapped - messages.values(law)) / messages.size).max() < 1e-9:
+            candidates.setdefault(_shape(law), Candidate(law, entry.size + factor.size))
         if len(candidates) == count:
             break
-    return candidates
+    return list(candidates.values())
+
+
+def _shape(law: sympy.Expr) -> sympy.Expr:
+    """What formulas have in common if refitting would make them the same."""
+    law = free_exponents(law)
+    # Signs stay, since a refit keeps them.
+    return law.xreplace({n: sympy.sign(n) * sympy.Symbol("c") for n in law.atoms(sympy.Float)})

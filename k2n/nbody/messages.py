@@ -1,6 +1,6 @@
 """The network's messages: the force that it puts on each edge that matters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy
@@ -31,6 +31,7 @@ class Messages:
     second: Array
     """The two bodies of each row."""
     masses: Array
+    source: str = "network"
 
     @property
     def inputs(self) -> dict[str, Array]:
@@ -60,7 +61,21 @@ def measured_messages(pulls: Pulls, weights: Weights, seed: int = 0) -> Messages
     """The same rows with no network: measured pulls, and masses from action and reaction."""
     is_known = pulls.is_measured & weights.is_weighed & weights.is_weighed[:, None]
     values = np.where(is_known, pulls.values, 0.0)
-    return _drawn(values, pulls.distances, weights.masses, _matters(values, pulls) & is_known, seed)
+    rows = _matters(values, pulls) & is_known
+    return replace(_drawn(values, pulls.distances, weights.masses, rows, seed), source="measured")
+
+
+def hub_messages(pulls: Pulls, seed: int = 0) -> Messages:
+    """The measured pulls of the one body that rules most others, as if those weighed almost nothing.
+
+    Where reactions are too faint to link the bodies, this still shows how the force falls off.
+    """
+    values = np.where(pulls.is_measured, pulls.values, 0.0)
+    rows = _matters(values, pulls) & pulls.is_measured
+    hub = rows.any(axis=0).sum(axis=0).argmax()
+    is_hub = np.arange(values.shape[-1]) == hub
+    masses = np.where(is_hub, 1.0, 10 ** np.random.default_rng(seed).uniform(-14, -12, len(is_hub)))
+    return replace(_drawn(values, pulls.distances, masses, rows & is_hub, seed), source="measured")
 
 
 def _matters(values: Array, pulls: Pulls) -> Array:

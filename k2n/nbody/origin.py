@@ -1,7 +1,8 @@
 """Tables whose origin accelerates, such as heliocentric or geocentric ones.
 
 Such an origin adds the same unknown acceleration to every body. Differences from one body, the
-anchor, are free of it; and what the anchor really does shows, reversed, in all the others.
+anchor, are free of it, and a formula can be fitted to those. Free pulls cannot: a spring to every
+body mimics a moving origin exactly. They are measured from the centre of mass instead.
 """
 
 from dataclasses import replace
@@ -14,40 +15,43 @@ from k2n.arrays import Array, body_rms
 from k2n.data.trajectories import Trajectories
 from k2n.nbody.curves import Curves
 from k2n.nbody.forces import Motion
-from k2n.nbody.pulls import Pulls, factorise, measure_pulls, snapshot_weights
+from k2n.nbody.pulls import Pulls, measure_pulls, snapshot_weights
+from k2n.nbody.reading import factorise
 from k2n.nbody.weighing import solve
 
 MAX_WITNESSES = 12
 CLEAR_GAIN = 1.5
+SIGNIFICANT = 4.0
 NEGLIGIBLE = 1e-8
 
 
 class Frame(NamedTuple):
-    """The pulls measured in a frame that does not accelerate, and how that frame was found."""
+    """The pulls, measured in a frame that does not accelerate."""
 
     pulls: Pulls
     anchor: int | None = None
     """The body that accelerations are taken relative to, if the table's origin accelerates."""
-    pinned: int | None = None
-    """A body that stays put, though nothing shows that the origin moves with it."""
 
 
 def find_frame(data: Trajectories, seed: int = 0) -> Frame:
-    """Measure the pulls, allowing for an accelerating origin if that explains clearly more."""
+    """Measure the pulls, allowing for an origin that rides on a body or clearly accelerates."""
+    anchor = int(np.where(data.trusted, body_rms(data.accelerations), np.inf).argmin())
+    others = judged_bodies(data, anchor)
+    if others.any() and is_at_rest(data, anchor):
+        return Frame(_measure_from(data, anchor, seed), anchor)
     pulls = measure_pulls(data, seed)
-    sizes = np.where(data.trusted, body_rms(data.accelerations), np.inf)
-    anchor = int(sizes.argmin())
-    others = np.flatnonzero(judged_bodies(data, anchor))
-    is_at_rest = len(others) > 0 and sizes[anchor] <= NEGLIGIBLE * np.median(sizes[others])
-    is_at_rest = is_at_rest and not np.ptp(data.positions[:, anchor], axis=0).any()
-    if len(others) > 1 and (is_at_rest or _is_shared(pulls.residuals[:, others])):
-        shift = _anchor_acceleration(data, pulls.curves, anchor, others)
-        moving = measure_pulls(_shifted(data, anchor, shift), seed)
-        floor = NEGLIGIBLE * sizes[others]
-        before, after = (body_rms(p.residuals)[others] + floor for p in (pulls, moving))
+    if others.any() and _is_shared(pulls.residuals[:, data.trusted]):
+        moving = _measure_from(data, anchor, seed)
+        floor = NEGLIGIBLE * body_rms(data.accelerations)
+        before, after = ((body_rms(p.residuals) + floor)[others] for p in (pulls, moving))
         if np.exp(np.mean(np.log(before / after))) > CLEAR_GAIN:
             return Frame(moving, anchor)
-    return Frame(pulls, pinned=anchor if is_at_rest else None)
+    return Frame(pulls)
+
+
+def is_at_rest(data: Trajectories, body: int) -> bool:
+    """Whether a body never moves at all."""
+    return not np.ptp(data.positions[:, body], axis=0).any()
 
 
 def judged_bodies(data: Trajectories, anchor: int | None) -> Array:
@@ -55,19 +59,25 @@ def judged_bodies(data: Trajectories, anchor: int | None) -> Array:
     return data.trusted & (np.arange(len(data.names)) != anchor)
 
 
-def anchored(data: Trajectories, model: Motion, anchor: int | None) -> Trajectories:
-    """The data in the frame in which the anchor moves as `model` says. It then judges nothing."""
+def relative_to(data: Trajectories, anchor: int | None) -> Trajectories:
+    """The data with the anchor's acceleration taken from every body's. It then judges nothing."""
     if anchor is None:
         return data
-    shifted = _shifted(
-        data, anchor, model.accelerations(data.positions, data.velocities)[:, anchor]
-    )
-    return replace(shifted, trusted=judged_bodies(data, anchor))
+    accelerations = data.accelerations - data.accelerations[:, anchor, None]
+    noise = np.hypot(data.noise, data.noise[anchor])
+    trusted = judged_bodies(data, anchor)
+    return replace(data, accelerations=accelerations, noise=noise, trusted=trusted)
 
 
-def _shifted(data: Trajectories, anchor: int, acceleration: Array) -> Trajectories:
-    shift = acceleration - data.accelerations[:, anchor]
-    return replace(data, accelerations=data.accelerations + shift[:, None])
+class Relative(NamedTuple):
+    """A model of motion as seen from the anchor, to compare with `relative_to`."""
+
+    model: Motion
+    anchor: int | None
+
+    def accelerations(self, positions: Array, velocities: Array) -> Array:
+        found = self.model.accelerations(positions, velocities)
+        return found if self.anchor is None else found - found[:, self.anchor, None]
 
 
 def _is_shared(residuals: Array) -> bool:
@@ -79,19 +89,50 @@ def _is_shared(residuals: Array) -> bool:
     return bool(np.quantile((rows @ rows.T)[np.triu_indices(len(rows), 1)], 0.75) > 0.25)
 
 
-def _anchor_acceleration(data: Trajectories, curves: Curves, anchor: int, others: Array) -> Array:
-    """The sum of pulls on the anchor that best explains what its witnesses' own pulls cannot."""
-    relative = data.accelerations - data.accelerations[:, anchor, None]
+def _measure_from(data: Trajectories, anchor: int, seed: int) -> Pulls:
+    """The pulls in the frame of the centre of mass, allowing for how well that is known."""
+    relative = relative_to(data, anchor).accelerations
+    centre, doubt = np.zeros_like(relative[:, 0]), 0.0
+    if judged_bodies(data, anchor).sum() > 1:
+        centre, doubt = _centre_of_mass(_leftovers(data, anchor, relative), relative, anchor)
+    return measure_pulls(replace(data, accelerations=relative - centre[:, None]), seed, doubt)
+
+
+def _centre_of_mass(leftovers: Array, relative: Array, anchor: int) -> tuple[Array, float]:
+    """Its acceleration, which is the bodies' averaged with unknown shares, and the doubt in it."""
+    kept, sizes = np.delete(np.arange(relative.shape[1]), anchor), body_rms(relative)
+    misfit, doubt = body_rms(leftovers[..., -1]), 0.0
+    while len(kept):
+        for _ in range(3):
+            # Any one witness is fitted perfectly by giving it all the mass, so none is trusted
+            # more than the runner-up.
+            floor = np.sort(misfit)[1] + NEGLIGIBLE * np.median(sizes)
+            found = solve(leftovers[..., kept], leftovers[..., -1], floor, np.zeros(len(kept)))
+            misfit = found.misfit
+        significance = found.values / found.sigmas
+        if significance.min() > SIGNIFICANT:
+            # Most of an error in the centre's motion hides in the pulls; the misfit shows a tenth.
+            return found.values @ relative[:, kept], max(doubt, 10 * np.sort(misfit)[1])
+        # A share that nothing shows counts as none, as for a light body round a heavy one.
+        weakest = np.argsort(significance)[: 1 + np.sum(significance <= SIGNIFICANT) // 3]
+        doubt = max(doubt, np.max((found.sigmas * sizes[kept])[weakest]))
+        kept = np.delete(kept, weakest)
+    return np.zeros_like(relative[:, 0]), doubt
+
+
+def _leftovers(data: Trajectories, anchor: int, relative: Array) -> Array:
+    """What the quietest bodies' own pulls cannot explain of each acceleration, and of their own.
+
+    Returns (snapshots, witnesses, dimensions, bodies + 1).
+    """
+    curves, others = Curves.covering(data), np.flatnonzero(judged_bodies(data, anchor))
     witnesses = others[np.argsort(body_rms(relative)[others])[:MAX_WITNESSES]]
-    on_anchor = curves.design(data, anchor)
     leftovers = []
     for body in witnesses:
         weights = snapshot_weights(relative[:, body])[..., None]
-        columns = weights * np.concatenate([on_anchor, -relative[:, body, :, None]], axis=-1)
+        columns = weights * relative[:, [*range(len(data.names)), body]].swapaxes(1, 2)
         rows = columns.reshape(-1, columns.shape[-1])
         own = (weights * curves.design(data, body)).reshape(len(rows), -1)
-        rows -= own @ cho_solve((factorise(own.T @ own), False), own.T @ rows)
-        leftovers.append(rows.reshape(columns.shape))
-    stacked = np.stack(leftovers, axis=1)
-    floor = NEGLIGIBLE * body_rms(relative)[witnesses]
-    return on_anchor @ solve(stacked[..., :-1], stacked[..., -1], floor, blocks=1).values
+        leftover = rows - own @ cho_solve((factorise(own.T @ own), False), own.T @ rows)
+        leftovers.append(leftover.reshape(columns.shape))
+    return np.stack(leftovers, axis=1)

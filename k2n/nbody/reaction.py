@@ -53,10 +53,13 @@ def weigh_by_reaction(pulls: Pulls, seed: int = 0) -> Weights:
         misses = log_masses[None, :] - log_masses[:, None] - log_ratios
         weights = trust / (1 + trust * misses**2 / 9)
 
-    is_isolated = pulls.is_silent & ~pulls.is_measured.any(axis=(0, 2))
-    if not is_isolated.all():
-        known, is_unseen = log_masses[~is_isolated], np.isnan(pulls.unexplained[is_isolated])
-        log_masses[is_isolated] = np.where(is_unseen, known.min() - 3, np.median(known))
+    _, islands = connected_components(trust.any(axis=0))
+    is_mainland = islands == np.bincount(islands).argmax()
+    for island in np.unique(islands[~is_mainland]):  # Nothing at all ties these to the rest.
+        known, members = log_masses[is_mainland], islands == island
+        is_unseen = np.isnan(pulls.unexplained[members]).all() and pulls.is_silent[members].all()
+        level = known.min() - 3 if is_unseen else np.median(known)
+        log_masses[members] += level - log_masses[members].max()
     is_weighed = groups == np.bincount(groups).argmax()
     is_weighed &= is_weighed.sum() > 1
     return Weights(np.exp(log_masses - log_masses.max()), is_weighed, pulls.is_silent)

@@ -47,6 +47,7 @@ def free_exponents(law: sympy.Expr) -> sympy.Expr:
     )
 
 
+@np.errstate(all="ignore")  # A bad candidate overflows, and is then rejected by its error.
 def refit(law: sympy.Expr, masses: Array, data: Trajectories, anchor: int | None = None) -> Refit:
     """Fit the masses and every floating-point constant of `law`, by Gauss-Newton from those given.
 
@@ -127,22 +128,19 @@ class _Problem:
         return law
 
     def residuals(self, constants: Array, masses: Array) -> Array:
-        with np.errstate(all="ignore"):
-            pulls = self._pull(masses[:, None], masses, self.distances, constants)
-            return self.target - self._observed(self._summed(pulls))
+        pulls = self._pull(masses[:, None], masses, self.distances, constants)
+        return self.target - self._observed(self._summed(pulls))
 
     def cost(self, residuals: Array) -> float:
-        with np.errstate(all="ignore"):
-            return float(np.log(np.hypot(body_rms(residuals) / self.sizes, FINEST_MISFIT)).mean())
+        return float(np.log(np.hypot(body_rms(residuals) / self.sizes, FINEST_MISFIT)).mean())
 
     def linearise(self, constants: Array, masses: Array, residuals: Array, blocks: int) -> Solution:
         """The best change of the constants, and the best relative change of each other mass."""
         bodies = np.arange(len(masses))
-        with np.errstate(all="ignore"):
-            own, other, *slopes = self._slopes(masses[:, None], masses, self.distances, constants)
-            by_mass = np.where(self.is_pair, other * masses, 0.0)[..., None] * self.directions
-            by_mass[:, bodies, bodies] = self._summed(own * masses[:, None])
-            columns = [self._summed(slope)[..., None] for slope in slopes]
+        own, other, *slopes = self._slopes(masses[:, None], masses, self.distances, constants)
+        by_mass = np.where(self.is_pair, other * masses, 0.0)[..., None] * self.directions
+        by_mass[:, bodies, bodies] = self._summed(own * masses[:, None])
+        columns = [self._summed(slope)[..., None] for slope in slopes]
         columns.append(np.delete(by_mass, self.reference, axis=2).swapaxes(2, 3))
         weights = snapshot_weights(residuals)
         design = self._observed(np.concatenate(columns, axis=-1)) * weights[..., None]
@@ -153,8 +151,7 @@ class _Problem:
     def step(self, constants: Array, masses: Array, change: Array) -> tuple[Array, Array]:
         """Constants other than exponents move by a factor, which suits c·r^p far better."""
         shift, growth = np.split(change, [len(constants)])
-        with np.errstate(all="ignore"):
-            scaled = constants * np.exp(np.clip(shift / constants, -10, 10))
+        scaled = constants * np.exp(np.clip(shift / constants, -10, 10))
         masses = np.maximum(masses * (1 + np.insert(growth, self.reference, 0.0)), LIGHTEST)
         return np.where(self.is_exponent, constants + shift, scaled), masses
 

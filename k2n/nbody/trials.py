@@ -10,7 +10,7 @@ from k2n.data.trajectories import Trajectories
 from k2n.nbody.distil import PRICE_PER_NODE, Candidate
 from k2n.nbody.forces import M1, M2, FormulaForce, R
 from k2n.nbody.messages import Messages
-from k2n.nbody.origin import Frame, anchored, judged_bodies
+from k2n.nbody.origin import Frame, Relative, relative_to
 from k2n.nbody.pulls import typical_size
 from k2n.nbody.refit import FINEST_MISFIT, Refit, free_exponents, refit
 from k2n.nbody.separation import symmetric_factors
@@ -19,6 +19,7 @@ PAIRS_PER_TRIAL = 60_000
 MOST_SNAPSHOTS, FEWEST_SNAPSHOTS = 400, 20
 RESOLUTION = 0.1  # The share of the noise below which two fits cannot be told apart.
 AS_GOOD = 1.3
+NOTHING_LEFT = 1e-4
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,9 @@ class Examiner:
         count = np.clip(PAIRS_PER_TRIAL // len(data.names) ** 2, FEWEST_SNAPSHOTS, MOST_SNAPSHOTS)
         drawn = np.random.default_rng(seed).permutation(len(data))[: 2 * count]
         fitting, marking = np.sort(drawn[::2]), np.sort(drawn[1::2])
+        data = relative_to(data, frame.anchor)
         self.fitting, self.marking = data.take(fitting), data.take(marking)
-        self.anchor, self.judged = frame.anchor, judged_bodies(data, frame.anchor)
+        self.anchor, self.judged = frame.anchor, data.trusted
         self.sizes = typical_size(data.accelerations)[self.judged] + np.finfo(float).tiny
         self.floors = typical_size(frame.pulls.residuals[marking])
         self.resolution = self._pooled(3 * RESOLUTION * self.floors)
@@ -68,6 +70,10 @@ class Examiner:
         """Refit each candidate with its exponents free; the best buy comes first."""
         trials = (self.examine(candidate, masses, free=True) for candidate in candidates)
         return sorted((trial for trial in trials if trial), key=lambda trial: trial.price)
+
+    def is_satisfied(self, trials: list[Trial]) -> bool:
+        """Whether the first trial leaves nothing that a longer formula could explain."""
+        return bool(trials) and trials[0].excess < max(NOTHING_LEFT, self.resolution)
 
     def tidy(self, trial: Trial) -> Trial:
         """Drop terms and round exponents to halves, wherever the data see no difference."""
@@ -116,9 +122,9 @@ class Examiner:
         return trial
 
     def _excess(self, model: FormulaForce) -> float:
-        data = anchored(self.marking, model, self.anchor)
+        data, seen = self.marking, Relative(model, self.anchor)
         with np.errstate(all="ignore"):
-            misses = model.accelerations(data.positions, data.velocities) - data.accelerations
+            misses = seen.accelerations(data.positions, data.velocities) - data.accelerations
             beyond = np.maximum(typical_size(misses) ** 2 - self.floors**2, 0)
             return self._pooled(np.sqrt(beyond + (RESOLUTION * self.floors) ** 2))
 

@@ -17,12 +17,15 @@ HOPELESS = 0.3
 WELL_ABOVE = 3.0
 DETERMINED_BELOW = 0.025
 NOISE_COHERENCE = 0.1
+DRAG_ALIGNMENT = -0.15
+FINE_MISFIT = 0.005
 FINEST_DISTANCE_STEP = 0.005
 
 
 def relative_noise(data: Trajectories) -> Array:
     """Each body's noise as a share of its acceleration; NaN where that is left out."""
-    return data.noise / np.where(data.trusted, body_rms(data.accelerations), np.nan)
+    sizes = body_rms(data.accelerations)
+    return data.noise / np.where(data.trusted & (sizes > 0), sizes, np.nan)
 
 
 def is_misfit(errors: Array | float, noise: Array | float) -> Array:
@@ -46,43 +49,46 @@ def unexplained_bodies(fit: Refit, data: Trajectories) -> Array:
 def mass_uncertainties(fit: Refit, data: Trajectories, rivals: Sequence[Refit] = ()) -> Array:
     """Relative uncertainty of each mass ratio, allowing for what the law gets wrong.
 
-    Residuals that are not noise do not average away, so four things join the statistical error:
-    the law's misfit on the body and on the reference body; a share of the worst that the misfit
-    could do, so that a mass resting on effects below it is undetermined; the same for errors of
-    differentiation; and the disagreement with `rivals`, other laws that fit as well.
+    `rivals` are other laws that fit as well.
     """
-    reference = fit.masses.argmax()
-    typical = np.nanmedian(fit.errors)
-    own = np.fmax(fit.errors, typical)
+    reference, (master, rate) = fit.masses.argmax(), _masters(fit.model, data)
+    misfit, noise = np.nan_to_num(fit.errors), np.nan_to_num(relative_noise(data))
+    local = _local_misfit(fit.errors, noise, master)
     terms = [
-        fit.mass_sigmas,
-        np.minimum(own, MISFIT_LIMIT / 2) + _beyond_noise(own, data),
-        np.full(len(own), min(own[reference], MISFIT_LIMIT / 2)),
-        fit.leverage @ np.nan_to_num(fit.errors) * DETERMINED_BELOW,
-        fit.leverage @ np.nan_to_num(relative_noise(data)) * NOISE_COHERENCE,
+        fit.mass_sigmas,  # What least squares reports.
+        # A force that is off by some share puts the masses around it off by as much.
+        local,
+        np.full(len(local), local[reference]),
+        # A mass that rests on effects smaller than the misfit, or the noise, is not determined.
+        DETERMINED_BELOW * fit.leverage @ misfit,
+        NOISE_COHERENCE * fit.leverage @ np.minimum(noise, 10 * misfit),
+        # A body too quick for the sampling has a blurred pull, which mimics another mass.
+        rate > 1.2 * rate[data.trusted].max(),
         *(np.log(rival.masses / rival.masses[reference] / fit.masses) for rival in rivals),
-        _is_too_quick(fit.model, data).astype(float),
     ]
     sigmas = np.linalg.norm(terms, axis=0)
     sigmas[reference] = 0.0
     return sigmas
 
 
-def _beyond_noise(errors: Array, data: Trajectories) -> Array:
-    excuse = np.fmax(WELL_ABOVE * relative_noise(data), MISFIT_LIMIT / 2)
-    return np.maximum(errors - excuse, 0.0)
-
-
-def _is_too_quick(model: PairForce, data: Trajectories) -> Array:
-    """Bodies left out that circle faster than any motion the data were seen to resolve.
-
-    Their pull on others is then blurred or aliased too, and mimics a different mass.
-    """
+def _masters(model: PairForce, data: Trajectories) -> tuple[Array, Array]:
+    """The body that pulls hardest on each, and the angular rate of that pair's motion."""
     distances, _ = separations(data.sample(50).positions)
     pulls = np.abs(model.pulls(distances))
     rates = np.median(np.sqrt((pulls + pulls.swapaxes(1, 2)) / distances), axis=0)
-    rate = rates[np.arange(len(rates)), np.median(pulls, axis=0).argmax(axis=1)]
-    return ~data.trusted & (rate > 1.2 * rate[data.trusted].max())
+    master = np.median(pulls, axis=0).argmax(axis=1)
+    return master, rates[np.arange(len(rates)), master]
+
+
+def _local_misfit(errors: Array, noise: Array, master: Array) -> Array:
+    """The law's misfit on each body, on its family on average, or on the typical body if worse."""
+    is_judged, bodies = ~np.isnan(errors), np.arange(len(errors))
+    # Noise averages away, so a large error counts only as far as noise cannot excuse it.
+    errors = np.nan_to_num(errors)
+    errors = np.maximum(np.minimum(errors, FINE_MISFIT), errors - WELL_ABOVE * noise)
+    family = is_judged & ((master == bodies[:, None]) | (master == master[:, None]))
+    shared = family @ errors / np.maximum(family.sum(axis=1), 1)
+    return np.maximum(np.maximum(errors, shared), np.median(errors[is_judged]))
 
 
 def is_distance_open(fit: Refit, pulls: Pulls) -> bool:
@@ -98,22 +104,22 @@ def is_distance_open(fit: Refit, pulls: Pulls) -> bool:
 
 def describe_failure(pulls: Pulls, data: Trajectories) -> str:
     """What the motion shows, where no formula fits it."""
-    left = float(np.nanmedian(pulls.unexplained))
-    if not is_misfit(left, np.nanmedian(relative_noise(data))) and pulls.is_measured.any():
-        return (
-            f"Pulls along the separations, free for each pair, explain all but {left:.1%} of the "
-            "motion, but no one short formula in the masses and the distance gives them."
-        )
-    seen = (
-        f"Even free pulls along the separations leave {min(left, 1):.0%} of the motion unexplained"
-    )
-    residuals = (pulls.residuals * snapshot_weights(data.accelerations))[:, data.trusted]
-    velocities = data.velocities[:, data.trusted]
+    bodies = np.isfinite(pulls.unexplained) & np.isfinite(relative_noise(data))
+    if not bodies.any():
+        return "No body has an acceleration that can be measured."
+    left, noise = np.median(pulls.unexplained[bodies]), np.median(relative_noise(data)[bodies])
+    seen = f"Even free pulls between pairs leave {min(left, 1):.1%} of the motion unexplained"
+    residuals = (pulls.residuals * snapshot_weights(data.accelerations))[:, bodies]
+    velocities = data.velocities[:, bodies]
     along = np.einsum("tnd,tnd->n", residuals, velocities) / len(data)
-    with np.errstate(all="ignore"):
-        alignment = np.nanmedian(along / (body_rms(residuals) * body_rms(velocities)))
-    if alignment < -0.4:
+    alignment = np.median(along / (body_rms(residuals) * body_rms(velocities) + 1e-300))
+    if alignment < DRAG_ALIGNMENT and left > WELL_ABOVE * noise:
         return f"{seen}, and what is left opposes the velocities, as drag would."
-    if left > 0.8:
+    if not is_misfit(left, noise):
+        return (
+            f"Free pulls between pairs explain all but {left:.1%} of the motion, but no one short "
+            "formula in the masses and the distance was found to give them."
+        )
+    if left > 0.7:
         return f"{seen}: the bodies do not appear to act on one another, or noise hides it."
     return f"{seen}. A heavy body may be missing, or a force may act that is not between pairs."

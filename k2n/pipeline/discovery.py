@@ -11,19 +11,16 @@ from k2n.arrays import Array
 from k2n.data import bundled
 from k2n.data.trajectories import Trajectories
 from k2n.errors import InputError
-from k2n.nbody.distil import search_jointly, search_radially, shortlist
 from k2n.nbody.forces import PairForce
-from k2n.nbody.messages import read_messages
-from k2n.nbody.origin import find_frame
+from k2n.nbody.origin import CLEAR_GAIN, Frame, find_frame, is_at_rest
 from k2n.nbody.paper_training import PaperTraining
 from k2n.nbody.reaction import weigh_by_reaction
-from k2n.nbody.refit import refit
-from k2n.nbody.trials import Examiner
-from k2n.nbody.separation import separate
+from k2n.nbody.refit import FINEST_MISFIT, Refit, refit
 from k2n.nbody.training import train, warm_start
 from k2n.nbody.verdict import unexplained_bodies
 from k2n.pipeline.cache import cached
-from k2n.pipeline.result import Discovery, Found, Learned
+from k2n.pipeline.law import find_law
+from k2n.pipeline.result import Discovery, Learned
 from k2n.symbolic.regression import ENGINES
 
 if TYPE_CHECKING:
@@ -35,7 +32,6 @@ SNAPSHOTS = 3000
 PAPER_SNAPSHOTS = 150_000
 FEWEST_SNAPSHOTS = 10
 PAIRS_IN_REFIT = 2_000_000
-NOTHING_LEFT = 1e-4
 
 
 def discover(
@@ -67,7 +63,7 @@ def discover(
     result = _discover(load(source, seed), seed, engine)
     if result.refit is None or not result.law_holds:
         return result
-    is_odd = unexplained_bodies(result.refit, result.data)
+    is_odd = unexplained_bodies(result.refit, result.judged)
     if not is_odd.any():
         return result
     reason = (
@@ -101,36 +97,6 @@ def learn(training: Trajectories, seed: int = 0, network: PairForce | None = Non
     return Learned(frame, weights, warm, train(frame.pulls, warm, seed))
 
 
-def find_law(
-    training: Trajectories, learned: Learned, engine: str = "exhaustive", seed: int = 0
-) -> Found | None:
-    """Distil the network's messages, and keep the formula that the motion supports best."""
-    if learned.network is None:
-        return None
-    messages = read_messages(learned.network, learned.frame.pulls, learned.weights, seed)
-    examiner = Examiner(training, learned.frame, seed)
-    front = search_jointly(messages, engine, seed)
-    trials = examiner.compare(shortlist(front, messages), messages.masses)
-
-    # Only if something is left to explain: longer formulas, for messages that separate.
-    for factor in separate(messages):
-        if trials and trials[0].excess < max(NOTHING_LEFT, examiner.resolution):
-            break
-        radial = search_radially(messages, factor, engine, seed)
-        trials += examiner.compare(shortlist(radial, messages, factor, 8), messages.masses)
-        trials.sort(key=lambda trial: trial.price)
-    if not trials:
-        return None
-
-    best = examiner.tidy(trials[0])
-    others = examiner.other_mass_factors(best, messages)
-    better = [t for t in others if t.price < best.price and not best.is_as_good_as(t)]
-    if better:
-        best = examiner.tidy(min(better, key=lambda trial: trial.price))
-        others = examiner.other_mass_factors(best, messages)
-    return Found(messages, front, trials, best, [t for t in others if t.is_as_good_as(best)])
-
-
 def _discover_as_paper(
     source: Source,
     seed: int,
@@ -160,19 +126,30 @@ def _discover(
 ) -> Discovery:
     training = _training_span(data)
     learned = learn(training, seed, network)
-    if (pinned := learned.frame.pinned) is not None:
-        note = (
-            f"{data.names[pinned]} never moves, and nothing shows the origin moving with it. "
-            "Its own acceleration is left out; it still pulls on the others."
-        )
-        data = _leave_out(data, np.arange(len(data.names)) == pinned, [note])
-        training = data.split()[0]
-    found = find_law(training, learned, engine, seed)
-    if found is None:
-        return Discovery(data, learned, None, None, engine, seed)
-    rows = training.sample(max(PAIRS_IN_REFIT // len(data.names) ** 2, 200), seed)
-    fit = refit(found.best.fit.law, found.best.fit.masses, rows, learned.frame.anchor)
+    result = _conclude(data, learned, engine, seed)
+    anchor = learned.frame.anchor
+    if result.refit is None or anchor is None or not is_at_rest(data, anchor):
+        return result
+    # A body at rest may be the origin, or may really be held still, as in many simulations.
+    note = f"{data.names[anchor]} is held still, so its own acceleration is left out."
+    held = _leave_out(data, np.arange(len(data.names)) == anchor, [note])
+    pinned = _refit(result.refit, held, None, seed)
+    gain = np.nanmedian(result.refit.errors) / (np.nanmedian(pinned.errors) + FINEST_MISFIT)
+    if gain < 2 * CLEAR_GAIN:
+        return result
+    return _conclude(held, learned._replace(frame=Frame(learned.frame.pulls)), engine, seed)
+
+
+def _conclude(data: Trajectories, learned: Learned, engine: str, seed: int) -> Discovery:
+    found = find_law(data.split()[0], learned, engine, seed)
+    fit = _refit(found.best.fit, data, learned.frame.anchor, seed) if found else None
     return Discovery(data, learned, found, fit, engine, seed)
+
+
+def _refit(start: Refit, data: Trajectories, anchor: int | None, seed: int) -> Refit:
+    """Refit to as much of the training span as is worth the time."""
+    rows = data.split()[0].sample(max(PAIRS_IN_REFIT // len(data.names) ** 2, 200), seed)
+    return refit(start.law, start.masses, rows, anchor)
 
 
 def _leave_out(data: Trajectories, is_left_out: Array, notes: list[str]) -> Trajectories:

@@ -13,7 +13,7 @@ from k2n.data.trajectories import Trajectories
 from k2n.nbody import verdict
 from k2n.nbody.forces import FormulaForce, Motion, PairForce, body_errors
 from k2n.nbody.messages import Messages
-from k2n.nbody.origin import Frame, anchored
+from k2n.nbody.origin import Frame, Relative, relative_to
 from k2n.nbody.reaction import Weights
 from k2n.nbody.refit import Refit
 from k2n.nbody.trials import Trial
@@ -88,9 +88,12 @@ class Discovery:
 
     def _errors(self, model: Motion) -> Array:
         with np.errstate(all="ignore"):
-            return body_errors(
-                model, anchored(self.data.split()[1], model, self.learned.frame.anchor)
-            )
+            return body_errors(Relative(model, self.learned.frame.anchor), self.judged.split()[1])
+
+    @cached_property
+    def judged(self) -> Trajectories:
+        """The data that a model must match: relative to the anchor, if the origin accelerates."""
+        return relative_to(self.data, self.learned.frame.anchor)
 
     @property
     def holdout_error(self) -> dict[str, float | None]:
@@ -109,14 +112,14 @@ class Discovery:
     @cached_property
     def noise(self) -> float:
         """The median noise of the accelerations, as a share of them."""
-        shares = verdict.relative_noise(self.data)
+        shares = verdict.relative_noise(self.judged)
         return float(np.median(shares[np.isfinite(shares)])) if np.isfinite(shares).any() else 0.0
 
     @cached_property
     def law_holds(self) -> bool:
         if self.refit is None or not np.isfinite(self.median_error):
             return False
-        return bool(verdict.law_holds(self.refit, self.body_errors["law"], self.data))
+        return bool(verdict.law_holds(self.refit, self.body_errors["law"], self.judged))
 
     @cached_property
     def open_parts(self) -> list[str]:
@@ -136,7 +139,7 @@ class Discovery:
         shares = np.ones(len(ratios))
         if self.found and self.refit and self.law_holds:
             ratios, rivals = self.refit.masses, [tie.fit for tie in self.found.ties]
-            shares = verdict.mass_uncertainties(self.refit, self.data, rivals)
+            shares = verdict.mass_uncertainties(self.refit, self.judged, rivals)
         return {
             name: {
                 "ratio": float(ratio),
@@ -169,9 +172,14 @@ class Discovery:
     def warnings(self) -> list[str]:
         """Everything that limits the result, in plain sentences."""
         notes = [*self.data.warnings, *(OPEN_PARTS[part] for part in self.open_parts)]
-        if self.learned.frame.anchor is not None:
+        if self.refit and self.learned.frame.anchor is not None:
             name = self.names[self.learned.frame.anchor]
             notes.append(f"The origin accelerates, so motion relative to {name} was fitted.")
+        if self.law_holds and self.found and self.found.messages.source != "network":
+            notes.append(
+                "Too few reactions were measured to link the bodies, so the formula was found in "
+                "the measured pulls of one body, not in the network, and then fitted to them all."
+            )
         if self.law_holds and self.median_error > max(ROUGH_ABOVE, verdict.WELL_ABOVE * self.noise):
             notes.append(
                 f"The formula is only approximate: it misses by {self.median_error:.1%}, which is "

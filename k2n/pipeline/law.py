@@ -1,0 +1,59 @@
+"""From a trained network to the formula that the motion supports best."""
+
+from k2n.data.trajectories import Trajectories
+from k2n.nbody.distil import search_jointly, search_radially, shortlist
+from k2n.nbody.messages import Messages, hub_messages, read_messages
+from k2n.nbody.separation import separate
+from k2n.nbody.trials import Examiner, Trial
+from k2n.pipeline.result import Found, Learned
+from k2n.symbolic import Front
+
+FEWEST_MESSAGES = 3
+AS_CHEAP = 0.2
+
+
+def find_law(
+    training: Trajectories, learned: Learned, engine: str = "exhaustive", seed: int = 0
+) -> Found | None:
+    """Distil the network's messages, and keep the formula that the motion supports best."""
+    if learned.network is None:
+        return None
+    pulls, weights = learned.frame.pulls, learned.weights
+    examiner = Examiner(training, learned.frame, seed)
+    messages = read_messages(learned.network, pulls, weights, seed)
+    front, trials = _distil(messages, examiner, engine, seed)
+    # Messages mislead if they rest on guessed masses, so the pulls of one body get a hearing too.
+    is_settled = examiner.is_satisfied(trials) and weights.is_weighed.sum() > 2
+    if not (is_settled or weights.is_weighed.all()):
+        hub = hub_messages(pulls, seed)
+        hub_front, hub_trials = _distil(hub, examiner, engine, seed)
+        if hub_trials and not (trials and trials[0].price <= hub_trials[0].price + AS_CHEAP):
+            messages, front, trials = hub, hub_front, hub_trials
+    if not (front and trials):
+        return None
+
+    best = examiner.tidy(trials[0])
+    others = examiner.other_mass_factors(best, messages)
+    better = [t for t in others if t.price < best.price and not best.is_as_good_as(t)]
+    if better:
+        best = examiner.tidy(min(better, key=lambda trial: trial.price))
+        others = examiner.other_mass_factors(best, messages)
+    return Found(messages, front, trials, best, [t for t in others if t.is_as_good_as(best)])
+
+
+def _distil(
+    messages: Messages, examiner: Examiner, engine: str, seed: int
+) -> tuple[Front | None, list[Trial]]:
+    """The joint search's front, and the refitted shortlist, best first."""
+    if len(messages.r) < FEWEST_MESSAGES:
+        return None, []
+    front = search_jointly(messages, engine, seed)
+    trials = examiner.compare(shortlist(front, messages), messages.masses)
+    # Only if something is left to explain: longer formulas, for messages that separate.
+    for factor in [] if examiner.is_satisfied(trials) else separate(messages):
+        radial = search_radially(messages, factor, engine, seed)
+        trials += examiner.compare(shortlist(radial, messages, factor, 8), messages.masses)
+        trials.sort(key=lambda trial: trial.price)
+        if examiner.is_satisfied(trials):
+            break
+    return front, trials
