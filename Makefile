@@ -30,7 +30,7 @@ lint: env ## Only lint, types, import rules and the workflows
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
-	$(RUN) lint-imports
+	$(RUN) lint-imports --no-logo
 ifeq ($(K2N_ENV),conda)
 	$(RUN) actionlint .github/workflows/*.yml
 endif

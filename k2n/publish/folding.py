@@ -41,7 +41,8 @@ def inputs(cell: Any, chapter: Chapter) -> list[Any]:
 def outputs_cell(outputs: list[Any]) -> Any:
     """A cell that shows outputs and no code."""
     v4 = require("nbformat", "book").v4
-    return v4.new_code_cell(outputs=outputs, metadata={"tags": ["remove-input"]})
+    # MyST-NB skips a cell whose source is empty, outputs and all.
+    return v4.new_code_cell("...", outputs=outputs, metadata={"tags": ["remove-input"]})
 
 
 def _first_line_of_closing(calls: set[str], statements: list[ast.stmt], end: int) -> int:
