@@ -161,9 +161,9 @@ short_law = read_power_law(distance_au, short.predict(powers(distance_au)))
 # %%
 say(rf"""
 The paper's law is there. The best formula of size {short.size} is ${latex(short.formula)}$, whose
-values go as $r^{{{short_law.exponent:.2f}}}$. Its error is {number(short.error, 2)}, where the paper
-has {number(papers.LI_SPEED_FRONT[4])}. The constant depends on which 28 times happen to be drawn, so
-we average it over many draws.
+values go as $r^{{{short_law.exponent:.2f}}}$. Its error is {number(short.error, 2)}, where the
+paper has {number(papers.LI_SPEED_FRONT[4])}. The constant depends on which 28 times happen to be
+drawn, so we average it over many draws.
 """)
 
 # %%
@@ -225,8 +225,8 @@ Where did the second candidate come from? From the same search. Look again at th
 show(
     explore_front(front, dict(reversed(powers(distance_au).items())), omega**2, label="r (au)"),
     "areas-front",
-    caption="The paper stopped at size 4. The cliff comes after it. Move the slider to compare what "
-    "the two formulas leave unexplained.",
+    caption="The paper stopped at size 4. The cliff comes after it. Move the slider to compare "
+    "what the two formulas leave unexplained.",
     alt="Error against size steps down a little at size 4, where the paper's result is marked, and "
     "then falls about a hundredfold at the chosen formula.",
     still=plot_front(front, "1/d²", papers.LI_SPEED_FRONT),
@@ -253,15 +253,15 @@ its search come upon it. Take the square root:
 # <!-- eq:area-law -->
 #
 # Once more a person must say what the symbols mean. In a short time $dt$ the line from the Sun to
-# Mars sweeps a thin triangle of height $r$ and base $r\omega\,dt$, so its area is $h\,dt/2$. This is
-# Kepler's second law: equal areas in equal times.
+# Mars sweeps a thin triangle of height $r$ and base $r\omega\,dt$, so its area is $h\,dt/2$. This
+# is Kepler's second law: equal areas in equal times.
 
 # %%
 show(
     figures.sectors(ellipse, longitude(np.linspace(0.1, 0.9, 11))),
     "areas-sectors",
-    caption=f"Ten spells of {0.08 * period_d:.0f} days each, timed by the network. Long thin slices "
-    "and short wide ones have the same area.",
+    caption=f"Ten spells of {0.08 * period_d:.0f} days each, timed by the network. Long thin "
+    "slices and short wide ones have the same area.",
     alt="The orbit of Mars cut into ten slices that meet at the Sun, narrow where Mars is far and "
     "wide where it is near. The area written in each is nearly the same.",
 )
@@ -353,8 +353,8 @@ other = train(Network(round_phase, rows.y, seed), round_phase, rows.y)
 other_h = np.mean(ellipse.distance_au(other(lap)) ** 2 * angular_speed(other, lap, FOLD_D))
 say(f"""
 $h$ becomes {other_h:.6f} au²/d, a change of {other_h / steady.mean() - 1:+.2%}, although the period
-changed by only {FOLD_D / period_d - 1:+.3%}. The rows late in the lap were also observed several laps
-later, so the error of each lap adds up along the curve and tilts it.
+changed by only {FOLD_D / period_d - 1:+.3%}. The rows late in the lap were also observed several
+laps later, so the error of each lap adds up along the curve and tilts it.
 """)
 
 # %% [markdown]

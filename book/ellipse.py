@@ -340,8 +340,8 @@ from_ellipse = rms(mars.distance_au - ellipse.distance_au(mars.longitude_rad))
 
 # %%
 say(f"""
-They miss the real Mars by {number(from_real, 2)} au and the ellipse by {number(from_ellipse, 2)} au,
-{from_real / from_ellipse:.1f} times less. No measurement behaves like that. These rows are not
+They miss the real Mars by {number(from_real, 2)} au and the ellipse by {number(from_ellipse, 2)}
+au, {from_real / from_ellipse:.1f} times less. No measurement behaves like that. These rows are not
 observations: Kepler *computed* them from his finished theory, to compare it with the sky.
 
 So the machine has recovered Kepler's ellipse from Kepler's output. That is a fair test of the
@@ -375,7 +375,8 @@ reading = read_ellipse(rows.x, direct.chosen.predict({"theta": rows.x}))
 say(f"""
 The search chooses ${latex(direct.chosen.formula)}$, whose eccentricity is
 {reading.eccentricity:.5f}, against {ellipse.eccentricity:.5f} through the network. The samples hold
-nothing that the rows do not. The network earns its place in the next chapter, where we need a slope.
+nothing that the rows do not. The network earns its place in the next chapter, where we need a
+slope.
 """)
 
 # %% [markdown] tags=["exercise"]
@@ -404,12 +405,12 @@ design = np.column_stack([np.ones(len(years)), cosine, sine, years * cosine, yea
 _, along, across, d_along, d_across = fitted = np.linalg.lstsq(design, 1 / rows.y, rcond=None)[0]
 turning = np.degrees((along * d_across - across * d_along) / (along**2 + across**2)) * 3600
 say(f"""
-The misses fall from {number(from_ellipse, 2)} to {number(rms(1 / (design @ fitted) - rows.y), 2)} au,
-with the perihelion advancing by about {turning:.0f}″ a year. Kepler let it advance, chiefly because
-the equinox from which longitudes are counted slips back by
+The misses fall from {number(from_ellipse, 2)} to {number(rms(1 / (design @ fitted) - rows.y), 2)}
+au, with the perihelion advancing by about {turning:.0f}″ a year. Kepler let it advance, chiefly
+because the equinox from which longitudes are counted slips back by
 {history.PRECESSION_DEG_PER_YEAR * 3600:.0f}″ a year. We are reading the details of his arithmetic.
 """)
 
 # %% [markdown]
-# We have the path of Mars, but have not yet used the dates. [The next chapter](areas.ipynb) asks how
-# fast it travels.
+# We have the path of Mars, but have not yet used the dates. [The next chapter](areas.ipynb) asks
+# how fast it travels.

@@ -91,7 +91,7 @@ def ties(ranking: Ranking, best: Entry, rows: Rows) -> list[sympy.Expr]:
 
 
 def noise(rows: Rows, misses: Array) -> float:
-    """The part of the misses that differs between neighbouring rows, which no formula would cure."""
+    """The part of the misses that differs between neighbouring rows, which no formula cures."""
     places = rankdata(rows.columns, axis=1).T
     nearest = KDTree(places).query(places, k=2)[1]
     neighbour = np.where(nearest[:, 0] == np.arange(len(misses)), nearest[:, 1], nearest[:, 0])

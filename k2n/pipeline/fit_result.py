@@ -102,7 +102,7 @@ class Fit:
             seen = "The best does little or no better than a constant."
         elif training > CLOSE * constant and training > ABOVE_NOISE * noise:
             seen = (
-                f"The best leaves {training / constant:.0%} of the target's spread, and neighbouring "
+                f"The best leaves {training / constant:.0%} of the target's spread. Neighbouring "
                 "rows miss alike, so what is left is a pattern and not noise."
             )
         elif not held_out <= ABOVE_TRAINING * training:

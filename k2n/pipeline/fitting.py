@@ -171,7 +171,7 @@ def _twins(rows: Rows, formula: sympy.Expr) -> list[str]:
     names, used = list(rows.inputs), {symbol.name for symbol in formula.free_symbols}
     together = np.abs(np.atleast_2d(np.corrcoef(rankdata(rows.columns, axis=1)))) > 1 - 1e-12
     return [
-        f"In these rows {names[i]!r} fixes {names[j]!r}, so formulas in either can fit equally well."
+        f"In these rows {names[i]!r} fixes {names[j]!r}, so formulas in either fit equally well."
         for i, j in np.argwhere(np.triu(together, 1))
         if used & {names[i], names[j]}
     ]

@@ -15,8 +15,8 @@ from k2n.symbolic.race import Field, Track, padded
 WORK_PER_SIZE = 1200  # Roughly, nonlinear constants to fit, summed over the forms of one size.
 STARTS_PER_SIZE, FEWEST_STARTS, MOST_STARTS = 6000, 9, 120
 HEAT_ROWS, SEMIFINAL_ROWS, FINAL_ROWS = 20, 64, 1000
-QUARTERFINALISTS, SEMIFINALISTS, FINALISTS = 300, 40, 5
-FAVOURITES = 50  # Forms come best parts first, and the first few get more starts.
+QUARTERFINALISTS, SEMIFINALISTS, FINALISTS = 200, 40, 5
+FAVOURITES = 150  # Forms come best parts first, and the first few also get a bye past the heat.
 SHIFT_HANDICAP = 3.0  # On the squared error, since the added constant is not yet paid for.
 TRANSFORM_EFFORT = 0.3  # Most forms for 1/y and log y are also met as forms for y.
 EXACT = 1e-22  # A sum of squares, as a share of the target's, that leaves nothing to explain.
@@ -127,12 +127,13 @@ def _race(
     # The first heat allows an added constant, or no part of a*f(x) + b would ever look promising.
     lenient, heat = track.first(HEAT_ROWS, shifted=True), track.first(HEAT_ROWS)
     tries = np.array([form.tries for form in forms])
-    favourites = np.flatnonzero([form.constants > 1 for form in forms])[: int(FAVOURITES * effort)]
-    tries[favourites] = np.maximum(tries[favourites], 4)
-    field = lenient.judge(_starts(forms, tries, len(heat.target), random, effort))
-    field = field.best_of_each(tries * int(np.clip(600 * effort / len(forms), 2, 6)))
+    starts = lenient.judge(_starts(forms, tries, len(heat.target), random, effort))
+    field = starts.best_of_each(tries * int(np.clip(600 * effort / len(forms), 2, 6)))
     field = lenient.improve(field, 5).best_of_each(2 * tries)
-    leaders = heat.improve(field.head(QUARTERFINALISTS), 10).best_of_each().head(SEMIFINALISTS)
+    favourites = np.flatnonzero([form.constants > 1 for form in forms])[: int(FAVOURITES * effort)]
+    byes = heat.judge(starts[np.isin(starts.form, favourites)]).best_of_each(3)
+    leaders = heat.improve(field.head(QUARTERFINALISTS) + byes, 12).best_of_each()
+    leaders = leaders.head(SEMIFINALISTS)
     leaders = track.first(SEMIFINAL_ROWS).improve(leaders, 6).best_of_each()
     _remember(forms, field.best_of_each(), lenient, SHIFT_HANDICAP)
     _remember(forms, leaders, heat, 1.0)
@@ -141,7 +142,7 @@ def _race(
     # Two spellings of one formula fit equally well; they need only one place in the final.
     is_new = np.diff(leaders.error, prepend=-1.0) > 1e-6 * leaders.error
     chosen = np.flatnonzero(is_new & np.isfinite(leaders.error))[:FINALISTS]
-    return ranked, [(forms[leaders.form[i]], leaders[i, None]) for i in chosen]
+    return ranked, [(forms[leaders.form[i]], leaders[np.array([i])]) for i in chosen]
 
 
 def _remember(forms: list[Form], field: Field, track: Track, handicap: float) -> None:

@@ -79,7 +79,7 @@ class Front:
         cls, found: Sequence[Entry], scale: float, engine: str, loss: str, complete_to: int
     ) -> "Front":
         """Sort formulas into the front and its rivals. `scale` is the error of predicting zero."""
-        floor = ROUNDING * scale or np.finfo(float).tiny
+        floor = ROUNDING * scale or float(np.finfo(float).tiny)
         entries: list[Entry] = []
         rivals: list[Entry] = []
         for entry in sorted(found, key=lambda e: (e.size, max(e.error, floor))):

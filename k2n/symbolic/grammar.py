@@ -34,7 +34,8 @@ class Grammar:
         if isinstance(operators, str):
             operators = operators.replace(",", " ").split()
         names = {SPELLINGS.get(name.lower(), name.lower()) for name in operators}
-        if unknown := sorted(names - set(DEFAULT_OPERATORS)) or not names:
+        unknown = sorted(names - set(DEFAULT_OPERATORS))
+        if unknown or not names:
             problem = f"Unknown operator {unknown[0]!r}" if names else "No operator was given"
             raise InputError(f"{problem}. Choose from {' '.join(DEFAULT_OPERATORS)}.")
         if costs not in COSTS:

@@ -25,7 +25,7 @@ TEXTS = {
 NAMES = list(TEXTS)
 CODES = {name: code for code, name in enumerate(NAMES)}
 PADDING = len(NAMES)
-_ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
+_ARITHMETIC: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
 def run(

@@ -1,6 +1,6 @@
 """Fit the constants of many forms at once, dropping the hopeless ones as the rows increase."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,7 +22,11 @@ class Field:
     error: Array
 
     def __getitem__(self, index: Array) -> "Field":
-        return Field(*(getattr(self, field.name)[index] for field in fields(self)))
+        return Field(*(values[index] for values in vars(self).values()))
+
+    def __add__(self, other: "Field") -> "Field":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Field(*map(np.concatenate, pairs))
 
     def head(self, count: int) -> "Field":
         """The first `count` runners."""
@@ -72,7 +76,8 @@ class Track:
 
     def project(self, first: Array, second: Array) -> tuple[Array, Array, Array]:
         """Residuals and the two coefficients of the best `a*first + b*second`, in closed form."""
-        u, v = first * self.weights, second * self.weights
+        u: Array = first * self.weights
+        v: Array = second * self.weights
         uu, vv = _dot(u, u), _dot(v, v)
         overlap = _dot(u, v) / uu
         v -= overlap[:, None] * u
@@ -88,7 +93,7 @@ class Track:
     def residuals(self, steps: Array, held: Array, anchors: Array) -> Array:
         """Each program's weighted residuals, with its linear constants at their best."""
         size = max(1, CHUNK_VALUES // len(self.target))
-        chunks = [slice(start, start + size) for start in range(0, len(steps), size)]
+        chunks = [slice(start, start + size) for start in range(0, len(steps) or 1, size)]
         terms = (run(steps[c], held[c], anchors[c], self.table, self.shifted)[:2] for c in chunks)
         return np.concatenate([self.project(*pair)[0] for pair in terms])
 
@@ -100,7 +105,7 @@ class Track:
     def improve(self, field: Field, iterations: int, tolerance: float = 1e-3) -> Field:
         """Levenberg-Marquardt on every runner at once, until each gains less than `tolerance`."""
         free = field.free()
-        width = max(int(free.sum(axis=1).max()), 1)
+        width = max(int(free.sum(axis=1).max(initial=0)), 1)
         slot = np.cumsum(free, axis=1) - 1
         count = len(free)
         normal, gradient = np.zeros((count, width, width)), np.zeros((count, width))
