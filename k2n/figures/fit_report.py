@@ -50,7 +50,7 @@ def plot_fit(fit: Fit) -> Figure:
         axes.set_yscale("log")
     below.axhline(0, color=FAINT, zorder=0)
     below.set(xlabel="the formula's value" if others else _label(name))
-    below.set_ylabel(f"{fit.front.loss} residual")
+    below.set_ylabel(f"{fit.front.loss} residual".removeprefix("absolute "))
     return figure
 
 
@@ -77,7 +77,9 @@ def fit_report(fit: Fit) -> str:
         Section(
             "Constants",
             f"{fit.target} = {fit.template}. Sigma is the standard error, given this form.",
-            table=fit.constants.reset_index(),
+            table=fit.constants.assign(
+                value=fit.constants.value.map("{:.8g}".format)
+            ).reset_index(),
         ),
         Section(
             "Front",

@@ -64,6 +64,13 @@ def _words(entry: Entry) -> str:
     return html.escape(str(rounded(entry.formula, 4)).replace("**", "^").replace("*", "·"))
 
 
+def _sparkline(values: Array) -> str:
+    """A row of bars that sketches `values`, since hover text can hold no picture."""
+    means = np.array([part.mean() for part in np.array_split(values, min(len(values), 24))])
+    levels = np.nan_to_num(3.5 + 3.5 * means / (np.abs(values).max() or 1))
+    return "".join("▁▂▃▄▅▆▇█"[round(level)] for level in levels)
+
+
 def explore_front(
     front: Front,
     inputs: Mapping[str, Array],
@@ -72,7 +79,7 @@ def explore_front(
     label: str = "",
     unit: str = "",
 ) -> Any:
-    """A Plotly figure of the front: each point names its formula, and a slider shows its residuals.
+    """A Plotly figure of the front: each point shows its formula, and a slider its residuals.
 
     They are drawn against the last input, called `label`, and multiplied by `weights`, which by
     default make them relative unless the search's errors were absolute. It needs no server.
@@ -85,26 +92,30 @@ def explore_front(
         weights = loss_weights(columns, target, front.loss.replace("weighted", "relative"))
     rows = np.argsort(x)[:: 1 + len(x) // MOST_POINTS]
 
-    figure = subplots.make_subplots(1, 2, horizontal_spacing=0.15)
+    misses = [(weights * (target - entry.predict(inputs)))[rows] for entry in entries]
+    notes = [
+        f"{_words(e)}<br>error {e.error:.3g}, score {e.score:.2f}<br>residuals {_sparkline(miss)}"
+        for e, miss in zip(entries, misses, strict=True)
+    ]
+
+    figure = subplots.make_subplots(1, 2, horizontal_spacing=0.2)
     figure.add_scatter(
         x=[entry.size for entry in entries],
         y=errors.tolist(),
-        hovertext=[f"{_words(e)}<br>error {e.error:.3g}, score {e.score:.2f}" for e in entries],
+        hovertext=notes,
         hoverinfo="text",
         mode="lines+markers",
         line={"shape": "hv", "color": BLUE, "width": 1.5},
         marker={"size": 9},
-        meta="slider",
     )
     steps = []
     for index, entry in enumerate(entries):
         shown = {"visible": entry is front.chosen, "mode": "markers", "hoverinfo": "skip"}
         ring = {"size": 18, "symbol": "circle-open", "color": PURPLE, "line": {"width": 2.5}}
         figure.add_scatter(x=[entry.size], y=[errors[index]], marker=ring, **shown)
-        misses = (weights * (target - entry.predict(inputs)))[rows]
         dots = {"size": 4, "color": PURPLE}
         figure.add_scatter(
-            x=x[rows].tolist(), y=misses.tolist(), marker=dots, row=1, col=2, **shown
+            x=x[rows].tolist(), y=misses[index].tolist(), marker=dots, row=1, col=2, **shown
         )
         visible = [True] + [other == index for other in range(len(entries)) for _ in range(2)]
         changes = [{"visible": visible}, {"title.text": _words(entry), "yaxis2.autorange": True}]
@@ -112,19 +123,23 @@ def explore_front(
 
     in_unit = f" ({unit})" if unit else ""
     spans_decades = x.min() > 0 and x.max() > 30 * x.min()
-    slider = {"active": entries.index(front.chosen), "steps": steps, "pad": {"t": 50}}
+    slider = {"active": entries.index(front.chosen), "steps": steps, "pad": {"t": 60}}
     figure.update_layout(
         template="none",
-        title={"text": _words(front.chosen), "font": {"size": 14, "color": PURPLE}, "x": 0.5},
+        title={"text": _words(front.chosen), "font": {"size": 14, "color": PURPLE}, "x": 0.02},
         font={"color": INK},
         height=440,
         margin={"l": 70, "r": 15, "t": 50, "b": 20},
         showlegend=False,
         sliders=[slider | {"currentvalue": {"prefix": "Residuals of the formula of size "}}],
         xaxis_title=f"size (engine: {front.engine})",
-        yaxis={"type": "log", "title": f"RMS {front.loss} error{in_unit}"},
+        yaxis={
+            "type": "log",
+            "dtick": 1 if errors[0] > 30 * errors[-1] else None,
+            "title": f"RMS {front.loss} error{in_unit}",
+        },
         xaxis2={"type": "log" if spans_decades else "linear", "title": html.escape(label or name)},
-        yaxis2_title=f"{front.loss} residual{in_unit}",
+        yaxis2_title=f"{front.loss} residual{in_unit}".removeprefix("absolute "),
     )
-    figure.update_xaxes(exponentformat="power", zeroline=False)
+    figure.update_xaxes(exponentformat="power", zeroline=False, title_standoff=8)
     return figure.update_yaxes(exponentformat="power", gridcolor=FAINT)
