@@ -21,14 +21,8 @@ READS_LEDGER = ("index", "ledger")
 TAKES_DATA = ("ephemeris", "network", "law", "masses")
 # Long chapters start first, so that no core is left working alone at the end.
 LONGEST_FIRST = (
-    "controls",
-    "network",
-    "masses",
-    "your-data",
-    "residuals",
-    "law",
-    "tycho",
-    "ellipse",
+    *("controls", "network", "masses", "your-data"),
+    *("ellipse", "areas", "newton", "law", "residuals", "tycho"),
 )
 
 
