@@ -366,11 +366,11 @@ method, which was told nothing, but it is no evidence about Mars. The evidence i
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **Was the network needed?** Run the search on the 28 rows themselves, and compare the eccentricity
-# with the one found above.
+# **Was the network needed?** Run the `exhaustive` engine on the 28 rows themselves, and compare the
+# eccentricity with the one found above.
 
 # %% tags=["solution"]
-direct = search_distance(rows.x, rows.y, engine, seed)
+direct = search_distance(rows.x, rows.y, "exhaustive")
 reading = read_ellipse(rows.x, direct.chosen.predict({"theta": rows.x}))
 say(f"""
 The search chooses ${latex(direct.chosen.formula)}$, whose eccentricity is

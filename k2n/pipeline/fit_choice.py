@@ -64,7 +64,7 @@ def leaves_only_noise(ranking: Ranking, rows: Rows) -> bool:
     weights = loss_weights(rows.columns, rows.target, ranking.front.loss)
     misses = weights * (best.predict(rows.inputs) - rows.target)
     # With several inputs the rows are far apart, and a pattern passes for noise more easily.
-    small = spread * 0.1 ** len(rows.inputs)
+    small = spread * (0.1 if len(rows.inputs) == 1 else 0.03)
     return best.error <= 1e-9 * spread or best.error < min(1.1 * noise(rows, misses), small)
 
 
@@ -93,6 +93,7 @@ def ties(ranking: Ranking, best: Entry, rows: Rows) -> list[sympy.Expr]:
 def noise(rows: Rows, misses: Array) -> float:
     """The part of the misses that differs between neighbouring rows, which no formula cures."""
     places = rankdata(rows.columns, axis=1).T
-    nearest = KDTree(places).query(places, k=2)[1]
-    neighbour = np.where(nearest[:, 0] == np.arange(len(misses)), nearest[:, 1], nearest[:, 0])
-    return float(rms(misses - misses[neighbour]) / np.sqrt(2))
+    some = np.arange(0, len(misses), 1 + len(misses) // 2000)
+    nearest = KDTree(places).query(places[some], k=2)[1]
+    neighbour = np.where(nearest[:, 0] == some, nearest[:, 1], nearest[:, 0])
+    return float(rms(misses[some] - misses[neighbour]) / np.sqrt(2))

@@ -63,7 +63,9 @@ def refit(
 
     values, sigmas = start, np.full(len(start), np.inf)
     with np.errstate(all="ignore"):
-        if 0 < len(start) < len(target) and np.abs(residuals(start / unit)).max() < 1e6:
+        if not np.any(misses(start)):
+            sigmas[:] = 0
+        if 0 < len(start) < len(target) and 0 < np.abs(residuals(start / unit)).max() < 1e6:
             found = least_squares(residuals, start / unit, method="lm", x_scale="jac", max_nfev=400)
             values = found.x * unit
             norms = np.linalg.norm(found.jac, axis=0) + 1e-300

@@ -149,13 +149,6 @@ class Catalogue:
         operators, pools = self.grammar.operators, self.pools
         if linear:
             pools = defaultdict(list, {n: [f for f in pools[n] if not f.constants] for n in pools})
-        binary: list[tuple[Builder, int]] = [
-            (partial(self._combine, op), self.grammar.division if op == "/" else 1)
-            for op in operators
-            if op in ("+", "-", "*", "/")
-        ]
-        if "+" in operators or "-" in operators:
-            binary.append((self._mix, 3))
         unary: list[tuple[Builder, int]] = (
             [(self._power, 2)] if "^" in operators and not linear else []
         )
@@ -164,12 +157,13 @@ class Catalogue:
             if name in ("exp", "cos", "sin") and not linear:
                 unary.append((partial(self._function, name, True), self.grammar.function + 2))
         groups = [(build, pools[size - cost], [ONE]) for build, cost in unary]
-        groups += [
-            (build, pools[left], pools[size - cost - left])
-            for build, cost in binary
-            for left in range(1, size - cost + 2)
-            if left > 0 and (size - cost - left > 0 or build == self._mix)
-        ]
+        # A term with constants inside is never plainly added: it gets a coefficient, in a "mix".
+        for op in (op for op in operators if op in ("*", "/") or (linear and op in ("+", "-"))):
+            rest = size - (self.grammar.division if op == "/" else 1)
+            lefts = range(1 if op == "/" else (rest + 1) // 2, rest)  # Only "/" has an order.
+            groups += [(partial(self._combine, op), pools[n], pools[rest - n]) for n in lefts]
+        if "+" in operators or "-" in operators:
+            groups += [(self._mix, pools[n], pools[size - 3 - n]) for n in range(1, size - 1)]
         best = min((pool[0].error for pool in pools.values() if pool), default=1.0)
         return _best_first([group for group in groups if group[1] and group[2]], best)
 
@@ -183,8 +177,6 @@ class Catalogue:
         is_sum = op in "+-"
         if not (first.bare and second.bare) or (op == "/" and second.free_power):
             return None
-        if is_sum and (first.constants or second.constants):
-            return None  # A term with constants inside gets a coefficient of its own: a "mix".
         kin = ("+", "-") if is_sum else ("*", "/")
         (up, down), other = _members(first, kin), _members(second, kin)
         inverse = op in "-/"

@@ -6,12 +6,12 @@ import time
 from importlib.util import find_spec
 
 import numpy as np
+import psutil
 import pytest
 
 from k2n.errors import InputError
 from k2n.symbolic import pysr_process, search
 
-psutil = pytest.importorskip("psutil")
 has_pysr = pytest.mark.skipif(find_spec("pysr") is None, reason="PySR is not installed")
 A, B = np.exp(np.random.default_rng(0).uniform(5, 20, (2, 60)))
 
