@@ -16,7 +16,7 @@ JOINT_SIZE = 11
 RADIAL_SIZE = 12
 NETWORK_ACCURACY = 1e-3
 PRICE_PER_NODE = 0.35  # In log error: two more nodes must halve it.
-HOPELESS = 30.0
+GOOD, HOPELESS = 3.0, 30.0
 UNIT_FACTOR = Factor(sympy.Integer(1), 0)
 
 
@@ -67,10 +67,12 @@ def shortlist(
         front.entries + front.rivals,
         key=lambda entry: np.log(entry.error + NETWORK_ACCURACY) + PRICE_PER_NODE * entry.size,
     )
-    entries.insert(count // 2, front.entries[-1])
-    worst = HOPELESS * (front.entries[-1].error + NETWORK_ACCURACY)
+    best = front.entries[-1].error + NETWORK_ACCURACY
+    good = [entry for entry in entries if entry.error < GOOD * best]
+    # The best buys of all get a hearing, in case the network's errors have flattered a long one.
+    hopeful = [entry for entry in entries if entry.error < HOPELESS * best]
     candidates: dict[sympy.Expr, Candidate] = {}
-    for entry in (entry for entry in entries if entry.error < worst):
+    for entry in [*hopeful[:2], *good[:2], front.entries[-1], *good[2:], *hopeful[2:]]:
         law = entry.formula * factor.formula
         swapped = messages.values(law.xreplace({M1: M2, M2: M1}))
         if np.abs((swapped - messages.values(law)) / messages.size).max() < 1e-9:

@@ -18,8 +18,8 @@ from k2n.nbody.separation import symmetric_factors
 PAIRS_PER_TRIAL = 60_000
 MOST_SNAPSHOTS, FEWEST_SNAPSHOTS = 400, 20
 RESOLUTION = 0.1  # The share of the noise below which two fits cannot be told apart.
-AS_GOOD = 1.3
-NOTHING_LEFT = 1e-4
+AS_GOOD, ADEQUATE = 1.3, 1.6
+EXACT, NOTHING_LEFT, CLOSE = 5e-6, 1e-4, 1e-3
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,33 @@ class Trial:
     candidate: Candidate
     fit: Refit
     excess: float
+    noise: float = 0.0
 
     @property
     def size(self) -> int:
         return self.candidate.size
 
     @property
+    def merit(self) -> float:
+        """The excess error, except that all close approximations count alike.
+
+        Real bodies are not points, so a bent exponent or an extra term always gains a little. Only
+        a formula that leaves nothing but noise earns credit for being closer than that.
+        """
+        return self.excess if self.excess < max(self.noise, EXACT) else max(self.excess, CLOSE)
+
+    @property
     def price(self) -> float:
-        return float(np.log(self.excess) + PRICE_PER_NODE * self.size)
+        return float(np.log(self.merit) + PRICE_PER_NODE * self.size)
 
     def is_as_good_as(self, other: "Trial") -> bool:
         return self.excess < AS_GOOD * other.excess
+
+
+def ranked(trials: list[Trial]) -> list[Trial]:
+    """The best buy first. Being short does not excuse a formula that clearly fits worse."""
+    adequate = max(CLOSE, ADEQUATE * min((trial.merit for trial in trials), default=0.0))
+    return sorted(trials, key=lambda trial: (trial.merit > adequate, trial.price))
 
 
 class Examiner:
@@ -54,6 +70,7 @@ class Examiner:
         self.anchor, self.judged = frame.anchor, data.trusted
         self.sizes = typical_size(data.accelerations)[self.judged] + np.finfo(float).tiny
         self.floors = typical_size(frame.pulls.residuals[marking])
+        self.noise = self._pooled(np.minimum(data.noise, self.floors))
         self.resolution = self._pooled(3 * RESOLUTION * self.floors)
 
     def examine(self, candidate: Candidate, masses: Array, free: bool = False) -> Trial | None:
@@ -64,12 +81,12 @@ class Examiner:
         except (FloatingPointError, np.linalg.LinAlgError):
             return None
         excess = self._excess(fit.model)
-        return Trial(candidate, fit, excess) if np.isfinite(excess) else None
+        return Trial(candidate, fit, excess, self.noise) if np.isfinite(excess) else None
 
     def compare(self, candidates: list[Candidate], masses: Array) -> list[Trial]:
         """Refit each candidate with its exponents free; the best buy comes first."""
         trials = (self.examine(candidate, masses, free=True) for candidate in candidates)
-        return sorted((trial for trial in trials if trial), key=lambda trial: trial.price)
+        return ranked([trial for trial in trials if trial])
 
     def is_satisfied(self, trials: list[Trial]) -> bool:
         """Whether the first trial leaves nothing that a longer formula could explain."""
@@ -83,7 +100,7 @@ class Examiner:
             law = best.fit.law.xreplace({exponents[tried]: nearest})
             is_near = abs(exponents[tried] - nearest) < 0.1
             rounded = self.examine(Candidate(law, trial.size), best.fit.masses) if is_near else None
-            if rounded and rounded.is_as_good_as(trial):
+            if rounded and rounded.merit < AS_GOOD * trial.merit:
                 best = replace(rounded, candidate=trial.candidate)
             else:
                 tried += 1

@@ -31,7 +31,7 @@ class World:
     data: Trajectories
 
     def table(self, velocities: bool = True, noise: float = 0.0, seed: int = 0) -> "pd.DataFrame":
-        """What an observer would record, with `noise` as a share of each quantity's spread."""
+        """What an observer would record, with `noise` as a share of the bodies' first spread."""
         import pandas as pd
 
         rng, data = np.random.default_rng(seed), self.data
@@ -40,7 +40,7 @@ class World:
             "body": np.tile(data.names, len(data)),
         }
         for prefix, values in (("", data.positions), ("v", data.velocities))[: 1 + velocities]:
-            values = values + rng.normal(0, noise * values.std(), values.shape)
+            values = values + rng.normal(0, noise * values[0].std(axis=0).mean(), values.shape)
             rows = values.reshape(-1, values.shape[-1])
             columns |= {prefix + axis: row for axis, row in zip("xyz", rows.T, strict=False)}
         return pd.DataFrame(columns)

@@ -4,7 +4,7 @@ from k2n.data.trajectories import Trajectories
 from k2n.nbody.distil import search_jointly, search_radially, shortlist
 from k2n.nbody.messages import Messages, hub_messages, read_messages
 from k2n.nbody.separation import separate
-from k2n.nbody.trials import Examiner, Trial
+from k2n.nbody.trials import Examiner, Trial, ranked
 from k2n.pipeline.result import Found, Learned
 from k2n.symbolic import Front
 
@@ -27,18 +27,25 @@ def find_law(
     if not (is_settled or weights.is_weighed.all()):
         hub = hub_messages(pulls, seed)
         hub_front, hub_trials = _distil(hub, examiner, engine, seed)
-        if hub_trials and not (trials and trials[0].price <= hub_trials[0].price + AS_CHEAP):
+        if hub_trials and _beats(hub_trials[0], trials[0] if trials else None):
             messages, front, trials = hub, hub_front, hub_trials
     if not (front and trials):
         return None
 
     best = examiner.tidy(trials[0])
     others = examiner.other_mass_factors(best, messages)
-    better = [t for t in others if t.price < best.price and not best.is_as_good_as(t)]
+    better = [other for other in others if _beats(other, best) and not best.is_as_good_as(other)]
     if better:
-        best = examiner.tidy(min(better, key=lambda trial: trial.price))
+        best = examiner.tidy(ranked(better)[0])
         others = examiner.other_mass_factors(best, messages)
     return Found(messages, front, trials, best, [t for t in others if t.is_as_good_as(best)])
+
+
+def _beats(challenger: Trial, holder: Trial | None) -> bool:
+    if holder is None:
+        return True
+    is_level = abs(challenger.price - holder.price) < AS_CHEAP
+    return not is_level and ranked([holder, challenger])[0] is challenger
 
 
 def _distil(
@@ -53,7 +60,7 @@ def _distil(
     for factor in [] if examiner.is_satisfied(trials) else separate(messages):
         radial = search_radially(messages, factor, engine, seed)
         trials += examiner.compare(shortlist(radial, messages, factor, 8), messages.masses)
-        trials.sort(key=lambda trial: trial.price)
+        trials = ranked(trials)
         if examiner.is_satisfied(trials):
             break
     return front, trials

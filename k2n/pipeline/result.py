@@ -246,6 +246,7 @@ class Discovery:
     def _repr_markdown_(self) -> str:
         law = [] if self.law is None else [f"$$F = {latex(self.law, 6)}$$"]
         lines = self.findings() + [f"Warning: {note}" for note in self.warnings]
+        lines = [textwrap.fill(line, 80, subsequent_indent="  ") for line in lines]
         # As a code block, in which a body's name cannot be taken for markup.
         return "\n\n".join([*law, textwrap.indent("\n".join(lines), " " * 4)])
 
