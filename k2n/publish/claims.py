@@ -49,13 +49,15 @@ class Claim:
 
     def sentence(self) -> str:
         """The claim in one line of Markdown."""
-        others = {"the paper": self.paper, "the reference": self.reference}
+        is_an_error = getattr(self, self.compared_with) == 0
+        others = {"paper": self.paper, "reference": self.reference}
         beside = "".join(
-            f"; {who} has {self.text(value)}" for who, value in others.items() if value is not None
+            f"; the {who} has {self.text(value)}" for who, value in others.items() if value
         )
-        ours = f"{self.text(self.ours)} {self.unit}".strip()
+        ours, tolerance = f"{self.text(self.ours)} {self.unit}".strip(), number(self.tolerance, 3)
         mark, outcome = ("✓", "Within") if self.passed else ("✗", "**Not** within")
+        target = "zero" if is_an_error else f"the {self.compared_with}"
         return (
-            f"{mark} **{self.title}:** {ours}{beside}. {outcome} {number(self.tolerance, 3)} "
-            f"of the {self.compared_with}. *{self.verdict.capitalize()}.*"
+            f"{mark} **{self.title}:** {ours}{beside}. {outcome} {tolerance} of {target}. "
+            f"*{self.verdict.capitalize()}.*"
         )
