@@ -222,8 +222,9 @@ Where did the second candidate come from? From the same search. Look again at th
 """)
 
 # %%
+inputs = dict(reversed(powers(distance_au).items()))  # Residuals are drawn against the last.
 show(
-    explore_front(front, dict(reversed(powers(distance_au).items())), omega**2, label="r (au)"),
+    explore_front(front, inputs, omega**2, label="r (au)", unit="1/d²"),
     "areas-front",
     caption="The paper stopped at size 4. The cliff comes after it. Move the slider to compare "
     "what the two formulas leave unexplained.",

@@ -22,6 +22,7 @@ from k2n.symbolic.regression import loss_weights
 
 EARLY_SIZE, MAX_SIZE = 13, 17
 FAMILIES = (("sqrt",), ("exp", "log"), ("cos", "sin"))
+SINGLE_PASS_EFFORT = 3
 HELD_OUT_SHARE = 0.2
 SAMPLES, NETWORK_ROWS = 1000, 300
 WIDE = 5.0  # A target whose values span this ratio may have errors that grow with it.
@@ -71,6 +72,7 @@ def fit(
                 loss=loss,
                 max_size=max_size,
                 seed=seed,
+                effort=1 if engine == "exhaustive" else SINGLE_PASS_EFFORT,
             )
             fronts[loss] = _merged(front, fronts.get(loss), training, augment)
         ranking = min((ranked(front, training) for front in fronts.values()), key=lambda r: r.price)

@@ -64,6 +64,7 @@ def find(problem: Problem) -> Findings:
     formulas = []
     for text in WORKER.ask(request, problem.time_limit_s):
         formula = unit * text_formula(text.replace("^", "**"), names).xreplace(unscale)
+        formula = formula.xreplace({sympy.E: sympy.Float(np.e)})  # From exp(x/x).
         if not formula.has(sympy.I, sympy.zoo, sympy.nan, sympy.oo, -sympy.oo):
             formulas.append(_factored(refit(formula, inputs, target, weights).formula, grammar))
     return Findings(formulas)
