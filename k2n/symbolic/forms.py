@@ -6,7 +6,7 @@ factor put back, its size is `Form.size + 2`.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from heapq import heappop, heappush
 from itertools import count
@@ -103,7 +103,8 @@ class Catalogue:
     def __init__(self, inputs: int, grammar: Grammar) -> None:
         self.grammar = grammar
         self.pools: dict[int, list[Form]] = defaultdict(list)
-        self._leaves = {-1: [ONE], 1: [leaf(row + 1) for row in range(inputs)]}
+        # A copy of ONE, since a search notes its errors on the forms.
+        self._leaves = {-1: [replace(ONE)], 1: [leaf(row + 1) for row in range(inputs)]}
         self._seen: set[tuple[object, ...]] = set()
         self._open: set[int] = set()  # Forms with constants: two of these never cancel.
         self._powers: dict[int, int] = {}  # The base of each power.
@@ -225,7 +226,11 @@ class Catalogue:
     def _function(self, name: str, rate: bool, size: int, inner: Form, _: Form) -> Form | None:
         """f(inner), or with `rate` f(c * inner)."""
         shifted = inner.op == "mix" and ONE.number in inner.members[0]
-        if inner is ONE or not (rate or inner.bare) or inner.families & FAMILIES[name]:
+        if (
+            inner.number == ONE.number
+            or not (rate or inner.bare)
+            or inner.families & FAMILIES[name]
+        ):
             return None
         if shifted and (name == "exp" or (name == "sin" and "cos" in self.grammar.operators)):
             return None  # The shift is an overall factor, or turns a sine into a cosine.

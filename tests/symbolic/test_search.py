@@ -79,6 +79,15 @@ def test_the_answer_is_repeatable_and_pickles(noisy):
     assert "exhaustive" in front._repr_markdown_()
 
 
+def test_one_search_leaves_no_trace_on_the_next():
+    def wiggle():
+        return search({"x": X}, np.sin(X), operators="+,*,/,^", max_size=11, effort=0.1)
+
+    before = wiggle()
+    search({"x": X}, 1 + 1e-9 * X, max_size=3)
+    assert wiggle() == before
+
+
 def test_a_transform_reaches_what_the_operators_cannot():
     y = -np.exp(0.7 * X)
     merged = search({"x": X}, y, operators="+,*", max_size=5)
