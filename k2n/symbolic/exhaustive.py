@@ -109,6 +109,7 @@ def _starts(
     shape = field.held.shape
     size = np.exp(random.uniform(-1.2, 1.4, shape))
     size[:, :-1] *= np.where(waves[field.form], random.uniform(0.5, 6, size[:, 1:].shape), 1)
+    size[(field.steps[..., 0] == CODES["^"]) & (random.random(shape[0]) < 0.3)[:, None]] *= 3
     field.held = size * random.choice((-1.0, 1.0), shape)
     field.anchors = random.integers(rows, size=shape)
     keep = ~np.isnan(old[field.form]) & (np.arange(shape[0]) % 3 == 0)[:, None]
@@ -131,7 +132,7 @@ def _race(
     field = starts.best_of_each(tries * int(np.clip(600 * effort / len(forms), 2, 6)))
     field = lenient.improve(field, 5).best_of_each(2 * tries)
     favourites = np.flatnonzero([form.constants > 1 for form in forms])[: int(FAVOURITES * effort)]
-    byes = heat.judge(starts[np.isin(starts.form, favourites)]).best_of_each(3)
+    byes = heat.judge(starts[np.isin(starts.form, favourites)]).best_of_each(tries + 2)
     leaders = heat.improve(field.head(QUARTERFINALISTS) + byes, 12).best_of_each()
     leaders = leaders.head(SEMIFINALISTS)
     leaders = track.first(SEMIFINAL_ROWS).improve(leaders, 6).best_of_each()
