@@ -35,14 +35,7 @@ def run(engines: Sequence[str] = ("exhaustive", "pysr")) -> list[Row]:
 
 
 def _time(what: str, book: Book, engine: str, limit_s: float) -> Row:
-    command = [
-        sys.executable,
-        "-c",
-        "from k2n.cli import main; main()",
-        "build",
-        "--engine",
-        engine,
-    ]
+    command = [sys.executable, "-m", "k2n", "build", "--engine", engine]
     environment = os.environ | {"K2N_CACHE": str(book.root / "cache"), "K2N_BUILD_DIR": ""}
     taken_s = seconds(partial(subprocess.run, command, cwd=book.root, env=environment, check=True))
     return Row(f"k2n build, {what}", taken_s, "", None, f"{limit_s} s", taken_s <= limit_s)

@@ -31,7 +31,6 @@ from k2n.nbody.worlds import KINDS, draw_world, simulate
 from k2n.pipeline import controls
 from k2n.pipeline.controls import Case, run_case
 from k2n.pipeline.discovery import learn_cached, load
-from k2n.pipeline.marking import mark
 from k2n.publish.page import claim, say, show, show_source, table
 from k2n.symbolic.front import latex, rounded
 
@@ -44,10 +43,13 @@ from k2n.symbolic.front import latex, rounded
 
 # %%
 show_source(run_case)
-show_source(mark)
+
+# %% [markdown]
+# A world counts as *recovered* if the held-out accelerations and every mass are within 1% of the
+# truth. It counts as *wrong* if a mass that is marked determined is 10% off, or its pull 2% off.
 
 # %%
-rounds, per_noise = {"small": (2, 3), "large": (30, 30)}[sweep]
+rounds, per_noise = {"small": (2, 2), "large": (30, 30)}[sweep]
 first = 10_000 * (seed + 1)
 worlds = controls.sweep(Case(first + n, KINDS[n % len(KINDS)]) for n in range(rounds * len(KINDS)))
 
@@ -77,6 +79,8 @@ show(
 
 # %%
 outcomes = pd.Series([o.marks.outcome for o in worlds])
+
+# %%
 say(f"""
 This build ran the {sweep} sweep: {len(worlds)} worlds, each from its own seed. Recovered:
 {(outcomes == "recovered").sum()}. Right as far as they went: {(outcomes == "partly").sum()}. No law
@@ -115,14 +119,14 @@ show(
 )
 
 # %%
-counts = {
-    level: [o.marks.outcome for o in noisy if o.case.noise == level].count("recovered")
-    for level in levels
-}
+tally = pd.crosstab([o.case.noise for o in noisy], [o.marks.outcome for o in noisy])
+tally = tally.reindex(columns=["recovered", "partly", "no law", "wrong"], fill_value=0)
+
+# %%
 say(f"""
-Of {per_noise} worlds, {", ".join(f"{n} at {level:.2%}" for level, n in counts.items())} are
-recovered in full, and {sum(o.marks.outcome == "wrong" for o in noisy)} of all {len(noisy)} come out
-wrong. Noise should cost certainty before it costs truth.
+Of these {len(noisy)} runs, {tally["recovered"].sum()} recover their world in full and
+{tally["wrong"].sum()} come out wrong. In the rest the method marks some masses as undetermined,
+misses the 1% target or reports no law. Noise should cost certainty before it costs truth.
 """)
 
 # %% [markdown]
@@ -185,7 +189,7 @@ table(rows, "controls-ladder", caption=f"Each recipe after {seconds:.0f} seconds
 # %%
 gains = -np.diff(np.log10(rows["hold-out error"].clip(upper=1)))
 say(f"""
-An error of one means that nothing was learned. The largest step toward a good fit comes with
+An error of one or more means that nothing was learned. The largest step toward a good fit comes with
 *{rows["recipe"].iloc[gains.argmax() + 1].lstrip("+ ")}*. None of the four changes mentions gravity.
 They only use action and reaction and the symmetry of space directly, where the paper leaves gradient
 descent to discover what they imply.

@@ -185,7 +185,7 @@ table(
 )
 
 # %% [markdown]
-# Which row is the law? Not the last, since the last is merely the longest that we allowed. Both of
+# Which row is the law? Accuracy alone would pick the longest that we happened to allow. Both of
 # our papers look for the cliff, the place where a little more size buys a great deal of accuracy:
 #
 # $$

@@ -90,10 +90,10 @@ table(masses, "your-data-masses", caption="The masses found. Believe only the de
 # ## A download from Horizons
 #
 # [Horizons](references.ipynb#horizons) is JPL's public ephemeris service. This fetches a year of
-# Jupiter's large moons, with the Sun and Saturn for company:
+# Jupiter's large moons, with the Sun for company:
 #
 # ```
-# k2n ephemeris --source horizons --bodies 10,599,501,502,503,504,699 \
+# k2n ephemeris --source horizons --bodies 10,599,501,502,503,504 \
 #     --start 2012-01-01 --stop 2013-01-01 --step 2h --out jupiter.csv
 # k2n discover jupiter.csv --out jupiter
 # ```
@@ -103,11 +103,15 @@ table(masses, "your-data-masses", caption="The masses found. Believe only the de
 # `"horizons"` at the top to download them.
 
 # %%
-bodies = "10,599,501,502,503,504,699"
+bodies = "10,599,501,502,503,504"
 moons = k2n.ephemeris("2012-01-01", "2013-01-01", "2h", bodies, source=source)
 moons = moons.filter(regex="^(?!a[xyz])")
 jupiter = k2n.discover(moons, seed=seed)
 jupiter
+
+# %% [markdown]
+# The Sun is also pulled by planets that we left out of the table. The method notices that its
+# motion does not fit, says so, and does not let it bend the result.
 
 # %%
 errors = mass_errors(jupiter.names, jupiter.masses.loc[list(jupiter.names), "ratio"].to_numpy())
@@ -131,9 +135,9 @@ coarse
 # %%
 say(f"""
 The bodies that cannot be followed are named, and their accelerations are left out. They still pull
-on the rest. Where two-hourly rows determined {jupiter.masses["determined"].sum()} masses, daily
-rows determine {coarse.masses["determined"].sum()}. Aim for twenty rows or more in the quickest
-orbit.
+on the rest, but little is left to weigh them by: two-hourly rows fixed
+{jupiter.masses["determined"].sum() - 1} mass ratios, and daily rows fix
+{coarse.masses["determined"].sum() - 1}. Aim for twenty rows or more in the quickest orbit.
 """)
 
 # %% [markdown]

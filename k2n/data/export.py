@@ -6,7 +6,6 @@ from datetime import date
 from itertools import chain
 from math import floor
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ from k2n.data import bundled
 from k2n.data.download import PAPER_BODIES, download
 from k2n.data.tables import MAX_ROWS, PARQUET_SUFFIXES
 from k2n.errors import InputError
+from k2n.files import drafting
 from k2n.progress import track
 
 ROWS_PER_CHUNK = 100_000
@@ -112,22 +112,16 @@ def _write(frames: Iterator[pd.DataFrame], out: Path) -> None:
     if out.is_dir() or suffix not in (*SEPARATORS, *PARQUET_SUFFIXES):
         raise InputError(f"Cannot write {out}: give a file name ending in .csv, .tsv or .parquet.")
     tables = (pyarrow.Table.from_pandas(frame, preserve_index=False) for frame in frames)
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".k2n-", dir=out.parent) as folder:
-            draft, first = Path(folder, out.name), next(tables)
-            with draft.open("wb") as file:
-                if suffix in PARQUET_SUFFIXES:
-                    writer = pyarrow.parquet.ParquetWriter(file, first.schema)
-                else:  # Arrow writes the fewest digits that read back exactly.
-                    file.write(f"{SEPARATORS[suffix].join(first.column_names)}\n".encode())
-                    options = pyarrow.csv.WriteOptions(
-                        include_header=False, delimiter=SEPARATORS[suffix], quoting_style="none"
-                    )
-                    writer = pyarrow.csv.CSVWriter(file, first.schema, write_options=options)
-                with writer:
-                    for table in chain([first], tables):
-                        writer.write_table(table)
-            draft.replace(out)
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror or error}.") from error
+    with drafting(out.parent) as drafts, (drafts / out.name).open("wb") as file:
+        first = next(tables)
+        if suffix in PARQUET_SUFFIXES:
+            writer = pyarrow.parquet.ParquetWriter(file, first.schema)
+        else:  # Arrow writes the fewest digits that read back exactly.
+            file.write(f"{SEPARATORS[suffix].join(first.column_names)}\n".encode())
+            options = pyarrow.csv.WriteOptions(
+                include_header=False, delimiter=SEPARATORS[suffix], quoting_style="none"
+            )
+            writer = pyarrow.csv.CSVWriter(file, first.schema, write_options=options)
+        with writer:
+            for table in chain([first], tables):
+                writer.write_table(table)

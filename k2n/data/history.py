@@ -23,7 +23,7 @@ SEASON_GAP_D = 300
 
 def tycho_log() -> pd.DataFrame:
     """Tycho's 149 geocentric longitudes of Mars as transcribed, with volume and page."""
-    return _read("tycho_mars")
+    return read_shipped("tycho_mars")
 
 
 def tycho_sightings() -> pd.DataFrame:
@@ -42,7 +42,7 @@ def tycho_sightings() -> pd.DataFrame:
     hours = log.hour.mask(is_morning, log.hour.fillna(3.0) - 12)
     hours = hours.mask(log.daypart == "after_midnight", log.hour + 12).fillna(12.0)
     calendar_d = GREGORIAN_LEAD_D * (log.date_julian >= IN_BOHEMIA_FROM)
-    log = _on_one_clock(log, hours / 24 - calendar_d)
+    log = on_one_clock(log, hours / 24 - calendar_d)
 
     log = log.iloc[np.argsort(log.hour.isna().to_numpy(), kind="stable")]
     is_alike = (_gaps(log.day) < REPEAT_D) & (_gaps(log.longitude_deg) < REPEAT_DEG)
@@ -62,18 +62,18 @@ def oppositions() -> pd.DataFrame:
     At an opposition the Sun, the Earth and Mars are in line, so both planets have this longitude
     as seen from the Sun.
     """
-    rows = _read("mars_oppositions")
-    return _on_one_clock(rows, pd.to_timedelta(rows.after_noon + ":00") / pd.Timedelta(days=1))
+    rows = read_shipped("mars_oppositions")
+    return on_one_clock(rows, pd.to_timedelta(rows.after_noon + ":00") / pd.Timedelta(days=1))
 
 
 def third_law() -> pd.DataFrame:
     """`period_d` and `distance` of six planets and nine moons; each `centre` has its own `unit`."""
-    return _read("third_law")
+    return read_shipped("third_law")
 
 
 def moon_test() -> dict[str, float]:
     """The figures of Newton's Moon test, by names that carry their units. Feet are Paris feet."""
-    return _read("moon_test").set_index("quantity")["value"].to_dict()
+    return read_shipped("moon_test").set_index("quantity")["value"].to_dict()
 
 
 def year_of(day: Array) -> Array:
@@ -81,11 +81,13 @@ def year_of(day: Array) -> Array:
     return FIRST_YEAR + day / YEAR_D
 
 
-def _read(name: str) -> pd.DataFrame:
+def read_shipped(name: str) -> pd.DataFrame:
+    """One of the historical tables that come with k2n."""
     return pd.read_csv(FOLDER / f"{name}.csv", comment="#")
 
 
-def _on_one_clock(rows: pd.DataFrame, after_noon_d: pd.Series) -> pd.DataFrame:
+def on_one_clock(rows: pd.DataFrame, after_noon_d: pd.Series) -> pd.DataFrame:
+    """Add each row's day number, and its longitude against the fixed stars."""
     # NumPy's calendar is Gregorian, but the two have the same leap days from 1504 to 1696.
     dates = np.array(rows.date_julian.tolist(), dtype="datetime64[D]")
     day = (dates - np.datetime64(f"{FIRST_YEAR}-01-01")).astype(float) + after_noon_d

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from k2n.data.history import _on_one_clock, _read
+from k2n.data.history import on_one_clock, read_shipped
 
 
 def load() -> pd.DataFrame:
@@ -14,6 +14,6 @@ def load() -> pd.DataFrame:
     `difference_arcsec` is by how much each missed the sighting that he compared it with. Row 13,
     which the paper misdates by two months, is corrected.
     """
-    rows = _read("kepler_mars")
-    rows = _on_one_clock(rows, pd.to_timedelta(rows.after_noon + ":00") / pd.Timedelta(days=1))
+    rows = read_shipped("kepler_mars")
+    rows = on_one_clock(rows, pd.to_timedelta(rows.after_noon + ":00") / pd.Timedelta(days=1))
     return rows.assign(longitude_rad=np.radians(rows.longitude_deg))

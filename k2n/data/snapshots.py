@@ -69,7 +69,7 @@ def _check_apart(tracks: Sequence[Track], times: Array, source: str) -> None:
         own[rows] = np.einsum("td,d->t", positions, np.sqrt([2, 3, 5])[: positions.shape[1]])
     for column in np.flatnonzero((np.diff(np.sort(keys, axis=0), axis=0) == 0).any(axis=0)):
         seen: dict[tuple[float, ...], str] = {}
-        for track in (tracks[body] for body in np.flatnonzero(~np.isnan(keys[:, column]))):
+        for track in (tracks[body] for body in np.flatnonzero(~np.isnan(keys[:, column])).tolist()):
             place = tuple(track.vectors["positions"][track.times.searchsorted(times[column])])
             if seen.setdefault(place, track.name) != track.name:
                 raise InputError(
@@ -144,7 +144,7 @@ def _mark_neighbours(motions: Sequence[BodyMotion]) -> list[BodyMotion]:
     centres, is_inside = _orbits(motions, is_coarse, probes)
     is_linked[centres[is_coarse]] = True
     marked = list(motions)
-    for index in np.flatnonzero(~is_coarse):
+    for index in np.flatnonzero(~is_coarse).tolist():
         body = motions[index]
         rate = 2 * np.pi * HIDDEN_ORBITS_PER_STEP / body.step
         hidden_acceleration = np.median(length(leftovers[index])) * rate ** (2 - order)

@@ -12,7 +12,7 @@ from k2n.figures.tycho import EMBER, NIGHT, STARLIGHT
 from k2n.kepler.ellipse import Ellipse
 from k2n.pipeline.result import Discovery
 
-NAMED = ("charon", "miranda", "io", "moon", "iapetus", "mercury", "mars", "saturn", "pluto")
+NAMED = ("charon", "miranda", "moon", "titan", "nereid", "mercury", "mars", "saturn", "pluto")
 
 
 def cover(mars: pd.DataFrame, ellipse: Ellipse, gravity: Discovery) -> Figure:

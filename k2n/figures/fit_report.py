@@ -63,10 +63,6 @@ def fit_report(fit: Fit) -> str:
     )
     front = fit.front.table()
     equation = sympy.Eq(sympy.Symbol(fit.target), fit.formula, evaluate=False)
-    # SymPy's MathML does not escape a symbol's name, so any but plain names stay in text.
-    typeset = all(name.isidentifier() for name in columns)
-    if not typeset:
-        front["formula"] = front["formula"].map(str)
     sections = [
         Section(
             "Fit",
@@ -94,7 +90,7 @@ def fit_report(fit: Fit) -> str:
             table=ranges,
         ),
     ]
-    on_top = equation if fit.fits and typeset else None
+    on_top = equation if fit.fits else None
     summary = [fit.headline()] * (on_top is None) + fit.findings()
     title = f"A formula for {fit.target}" if fit.fits else f"No formula fits {fit.target}"
     return render(title, summary, fit.warnings, sections, on_top)

@@ -41,6 +41,9 @@ def render(
 
 def _cell(value: object) -> str:
     if isinstance(value, sympy.Basic):
+        # SymPy's MathML does not escape a symbol's name, so any but plain names stay in text.
+        if not all(str(symbol).isidentifier() for symbol in value.free_symbols):
+            return str(rounded(value, 6))
         mathml = sympy.mathml(rounded(value, 6), printer="presentation")
         return Markup(f'<math displaystyle="true">{mathml}</math>')
     if pd.api.types.is_bool(value):

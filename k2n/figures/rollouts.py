@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 from scipy.interpolate import CubicSpline
 
 from k2n.arrays import Array
+from k2n.data.bundled import DAY_S
 from k2n.data.trajectories import Trajectories
 from k2n.errors import require
 from k2n.figures import style
 from k2n.nbody.rollout import misses
 
-DAY_S = 86400.0
 YEAR_S = 365.25 * DAY_S
 MODEL_NAMES = {"refit": "refit formula", "full": "full model"}
 WIDEST_ORBIT = 5.0  # Times the innermost; anything wider would crush the rest of its panel.

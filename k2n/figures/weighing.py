@@ -66,9 +66,9 @@ def plot_mass_errors(names: Sequence[str], stages: Mapping[str, Array]) -> Figur
         decades = np.abs(log_ratios(names, masses))
         axes.scatter(decades, row + spread, 16, colours)
         axes.vlines(np.nanmedian(decades), row - 0.33, row + 0.33, style.INK, lw=2)
-    for decades, label in ((np.log10(1.01), "1%"), (1.0, "a factor of ten")):
-        axes.axvline(decades, color=style.FAINT, zorder=0)
-        axes.text(decades, -0.65, label, color=style.GREY, ha="center", size=9)
+    for mark, label in ((np.log10(1.01), "1%"), (1.0, "a factor of ten")):
+        axes.axvline(mark, color=style.FAINT, zorder=0)
+        axes.text(mark, -0.65, label, color=style.GREY, ha="center", size=9)
     axes.set_yticks(range(len(stages)), list(stages))
     axes.set(xscale="log", xlabel="error of the mass (decades); the bar is the median")
     axes.set_ylim(len(stages) - 0.5, -0.6)

@@ -34,9 +34,9 @@ class Network(nn.Module):
         middle, last = self.layers[2], self.layers[4]
         for weights in (middle.get_parameter("weight"), middle.get_parameter("bias")):
             weights.data[1::2] = weights.data[::2]
-        weights = last.get_parameter("weight").data[0]
-        weights[::2] *= OUTPUT_GAIN
-        weights[1::2] = -weights[::2]
+        gains = last.get_parameter("weight").data[0]
+        gains[::2] *= OUTPUT_GAIN
+        gains[1::2] = -gains[::2]
 
     def scaled(self, x: Array) -> torch.Tensor:
         """Inputs as the layers see them: centred, and of unit spread."""

@@ -10,6 +10,7 @@ from k2n.data.trajectories import Trajectories
 
 MAX_TERMS = 12
 EQUATIONS_PER_TERM = 3
+TERMS_PER_BODY = 700  # The work grows as the square of this.
 QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 
 
@@ -34,8 +35,9 @@ class Curves:
         low, high = np.log(spans[0]), np.log(spans[-1])
         terms = np.minimum(np.ceil(3 + 4 * (high - low)), MAX_TERMS).astype(int)
         np.fill_diagonal(terms, 0)
-        equations = data.accelerations[:, 0].size
-        while terms.max() > 1 and terms.sum(axis=1).max() * EQUATIONS_PER_TERM > equations:
+        affordable = max(TERMS_PER_BODY, 6 * bodies)
+        affordable = min(affordable, data.accelerations[:, 0].size // EQUATIONS_PER_TERM)
+        while terms.max() > 1 and terms.sum(axis=1).max() > affordable:
             terms = np.minimum(terms, terms.max() - 1)
         return cls((low + high) / 2, np.maximum((high - low) / 2, 1e-4), terms, spans[1:-1])
 

@@ -27,7 +27,9 @@ class Candidate(NamedTuple):
     size: int
 
 
-def search_jointly(messages: Messages, engine: str = "exhaustive", seed: int = 0) -> Front:
+def search_jointly(
+    messages: Messages, engine: str = "exhaustive", seed: int = 0, effort: float = 1.0
+) -> Front:
     """Search for the force as a formula in m1, m2 and r at once."""
     return search(
         messages.inputs,
@@ -35,6 +37,7 @@ def search_jointly(messages: Messages, engine: str = "exhaustive", seed: int = 0
         weights=1 / messages.size,
         operators=OPERATORS,
         max_size=JOINT_SIZE,
+        effort=effort,
         engine=engine,
         seed=seed,
     )

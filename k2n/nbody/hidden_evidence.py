@@ -14,6 +14,7 @@ from k2n.arrays import Array, body_rms
 from k2n.data.trajectories import Trajectories
 from k2n.errors import InputError
 from k2n.nbody.forces import separations
+from k2n.nbody.terms import inverse_square_columns
 from k2n.nbody.weighing import solve
 
 SYSTEM_WIDTH = 0.05  # Of the distance from the origin.
@@ -78,8 +79,7 @@ def hosts(data: Trajectories) -> Array:
 
 def mutual_pulls(positions: Array) -> Array:
     """Pull of unit GM at each body on each other, less that on the origin: (t, on, 3, by)."""
-    distances, directions = separations(positions)
-    pulls = (directions / distances[..., None] ** 2).swapaxes(2, 3)
+    pulls = inverse_square_columns(positions)
     return pulls - pulls[:, :1]
 
 

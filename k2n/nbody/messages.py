@@ -65,14 +65,14 @@ def measured_messages(pulls: Pulls, weights: Weights, seed: int = 0) -> Messages
     return replace(_drawn(values, pulls.distances, weights.masses, rows, seed), source="measured")
 
 
-def hub_messages(pulls: Pulls, seed: int = 0) -> Messages:
-    """The measured pulls of the one body that rules most others, as if those weighed almost nothing.
+def hub_messages(pulls: Pulls, weights: Weights, seed: int = 0) -> Messages:
+    """The measured pulls of the body that rules most others, as if those weighed next to nothing.
 
     Where reactions are too faint to link the bodies, this still shows how the force falls off.
     """
     values = np.where(pulls.is_measured, pulls.values, 0.0)
     rows = _matters(values, pulls) & pulls.is_measured
-    hub = rows.any(axis=0).sum(axis=0).argmax()
+    hub = np.lexsort((weights.masses, rows.any(axis=0).sum(axis=0)))[-1]  # The heavier, in a tie.
     is_hub = np.arange(values.shape[-1]) == hub
     masses = np.where(is_hub, 1.0, 10 ** np.random.default_rng(seed).uniform(-14, -12, len(is_hub)))
     return replace(_drawn(values, pulls.distances, masses, rows & is_hub, seed), source="measured")
@@ -92,4 +92,5 @@ def _drawn(values: Array, distances: Array, masses: Array, rows: Array, seed: in
     index = tuple(np.random.default_rng(seed).permutation(np.argwhere(rows))[:ROWS].T)
     masses = masses / masses.max()
     m1, m2, sizes = masses[index[1]], masses[index[2]], local_sizes(values, rows)[index]
-    return Messages(m1, m2, distances[index], m1 * values[index], m1 * sizes, *index[1:], masses)
+    forces = m1 * values[index], m1 * sizes
+    return Messages(m1, m2, distances[index], *forces, index[1], index[2], masses)

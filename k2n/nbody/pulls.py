@@ -45,6 +45,8 @@ class Pulls:
     unexplained: Array
     """(bodies,) the residual as a share of each body's acceleration; NaN if that is unknown."""
     equations: dict[int, Equations]
+    typical: float
+    """The size of a typical acceleration."""
 
     @property
     def distances(self) -> Array:
@@ -63,7 +65,7 @@ class Pulls:
     @property
     def is_silent(self) -> Array:
         """(bodies,) True for a body that is not seen to pull on any other."""
-        return ~self.is_measured.any(axis=(0, 1))
+        return np.count_nonzero(self.is_measured, axis=(0, 1)) == 0
 
 
 def local_sizes(values: Array, counts: Array) -> Array:
@@ -99,11 +101,12 @@ def measure_pulls(data: Trajectories, seed: int = 0, doubt: float = 0.0) -> Pull
     residuals, equations = np.zeros_like(data.accelerations), {}
     unexplained = np.full(len(data.names), np.nan)
     moving = np.flatnonzero(data.trusted & (body_rms(data.accelerations) > 0))
-    rng = np.random.default_rng(seed)
-    for body in track(moving, "Measuring pulls"):
+    rng, unrest = np.random.default_rng(seed), typical_size(data.accelerations)
+    for body in track(moving.tolist(), "Measuring pulls"):
         design, target = curves.design(data, body), data.accelerations[:, body]
         weights = snapshot_weights(target)
-        regression = Regression(curves, body, design * weights[..., None], target * weights)
+        weighted = design * weights[..., None], target * weights
+        regression = Regression(curves, body, *weighted, unrest)
         factor, coefficients = regression.fit(regression.all_terms)
         residuals[:, body] = target - design @ coefficients
         unexplained[body] = regression.miss(regression.all_terms, coefficients)
@@ -112,10 +115,11 @@ def measure_pulls(data: Trajectories, seed: int = 0, doubt: float = 0.0) -> Pull
         values[:, body], sigmas[:, body] = regression.best_reading(typical, slack)
 
         rows = _at_most(MAX_EQUATIONS // len(moving), factor, rng)
-        equations[int(body)] = Equations(
+        equations[body] = Equations(
             curves.at_nodes(body, rows), rows @ coefficients, unexplained[body] ** 2 + slack**2
         )
-    return Pulls(curves, values, sigmas, residuals, unexplained, equations)
+    typical = float(np.median(unrest))
+    return Pulls(curves, values, sigmas, residuals, unexplained, equations, typical)
 
 
 def _at_most(count: int, rows: Array, rng: np.random.Generator) -> Array:

@@ -11,7 +11,8 @@ from k2n.nbody.weighing import BLOCKS, jackknife_error
 
 MEASURED_BELOW = 0.05
 FALLBACK_TERMS = (8, 6, 5, 4, 3, 2)
-RECONSIDERED = 3
+MOST_PARTNERS, RECONSIDERED = 16, 3
+MANY_TERMS = 400
 RIDGE = 1e-13
 FINEST_SQUARE = 1e-14  # Normal equations cannot resolve a smaller share of the target.
 
@@ -26,9 +27,13 @@ class Regression:
     """The normal equations for the curves on one body, by blocks of time.
 
     `design` is (snapshots, ..., terms). Where a method takes `terms`, the others are held at zero.
+    `unrest` is the size of each body's acceleration.
     """
 
-    def __init__(self, curves: Curves, body: int, design: Array, target: Array) -> None:
+    def __init__(
+        self, curves: Curves, body: int, design: Array, target: Array, unrest: Array
+    ) -> None:
+        self.unrest = unrest
         rows = np.concatenate([design, target[..., None]], axis=-1).reshape(target.size, -1)
         self.rows = rows / (np.linalg.norm(target) or 1.0)
         self.grams = [block.T @ block for block in np.array_split(self.rows, BLOCKS)]
@@ -80,14 +85,17 @@ class Regression:
         gram = np.sum(self.grams, axis=0)[np.ix_(kept, kept)]
         gram[np.diag_indices(len(terms))] += RIDGE * np.trace(gram[:-1, :-1]) / len(terms) + 1e-300
         waiting = [np.flatnonzero(self.partners[terms] == j) for j in np.unique(self.partners)]
+        unrest = self.unrest[self.partners[terms]]
         chosen, left = list[Array](), gram
         while waiting and left[-1, -1] > enough:
-            chosen.append(_take_best(left, waiting))
+            chosen.append(_take_best(left, waiting, unrest))
             left = _without(left, chosen[-1])
+            if len(chosen) == MOST_PARTNERS or left[-1, -1] > 0.8 ** len(chosen):
+                return terms  # In a crowd no few partners stand out.
         # An early choice between a planet and its moon was made in the glare of other pulls.
         for _ in range(min(len(chosen), RECONSIDERED)):
             waiting.append(chosen.pop(0))
-            chosen.append(_take_best(reduce(_without, chosen, gram), waiting))
+            chosen.append(_take_best(reduce(_without, chosen, gram), waiting, unrest))
         return terms[np.sort(np.concatenate([np.array([], dtype=int), *chosen]))]
 
     def best_reading(self, typical: float, slack: float = 0.0) -> Array:
@@ -98,9 +106,14 @@ class Regression:
         is in doubt, only the partners that it takes to get that close are used.
         """
         stiffer = [most for most in FALLBACK_TERMS if most <= self.degrees.max()]
-        attempts = []
+        if len(self.degrees) > MANY_TERMS:  # Each attempt is costly, and in a crowd gains little.
+            stiffer = []
+        attempts: list[tuple[float, bool, Array]] = []
         for most in (None, MAX_TERMS, *stiffer)[bool(slack) :]:
-            found = self.read(self.all_terms if most is None else self.needed_terms(most, slack))
+            terms = self.all_terms if most is None else self.needed_terms(most, slack)
+            if attempts and len(terms) == len(self.all_terms):
+                continue
+            found = self.read(terms)
             found[1] = np.hypot(found[1], slack * typical)
             clear = np.where(found[1] < MEASURED_BELOW * np.abs(found[0]), found[0], 0.0)
             attempts.append((np.median(np.linalg.norm(clear, axis=1)), clear.any(), found))
@@ -109,10 +122,22 @@ class Regression:
         return max(attempts, key=lambda attempt: attempt[:2])[2]
 
 
-def _take_best(gram: Array, waiting: list[Array]) -> Array:
-    """Remove and return the group of terms that would explain most of the target."""
-    gains = [gram[-1, k] @ np.linalg.solve(gram[np.ix_(k, k)], gram[k, -1]) for k in waiting]
-    return waiting.pop(int(np.argmax(gains)))
+def _take_best(gram: Array, waiting: list[Array], unrest: Array) -> Array:
+    """Remove and return the group of terms that would explain most of the target.
+
+    A planet and its moon may do equally well. The calmer of two is then the likelier to be heavy.
+    """
+    lengths = np.array([len(group) for group in waiting])
+    is_term = np.arange(lengths.max()) < lengths[:, None]
+    index = np.zeros(is_term.shape, dtype=int)
+    index[is_term] = np.concatenate(waiting)
+    blocks = gram[index[:, :, None], index[:, None, :]]
+    blocks = np.where(is_term[:, :, None] & is_term[:, None, :], blocks, np.eye(lengths.max()))
+    overlaps = np.where(is_term, gram[index, -1], 0.0)[..., None]
+    gains = np.sum(overlaps * np.linalg.solve(blocks, overlaps), axis=(1, 2))
+    left = np.maximum(gram[-1, -1] - gains, FINEST_SQUARE)
+    is_level = (left < 1.1 * left.min()) & (gains > 0.9 * gains.max())
+    return waiting.pop(int(np.argmin(np.where(is_level, unrest[index[:, 0]], np.inf))))
 
 
 def _without(gram: Array, terms: Array) -> Array:

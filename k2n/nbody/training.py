@@ -15,6 +15,7 @@ from k2n.nbody.network import EdgeNetwork, NetworkForce, features
 from k2n.nbody.pulls import Pulls
 from k2n.nbody.reaction import Weights
 
+MAX_STEPS = 200
 MAX_READINGS = 1200
 BEST_READING_ERROR = 3e-3
 GOOD_ENOUGH = 5e-4
@@ -41,13 +42,19 @@ class Readings(NamedTuple):
         return cls(*map(torch.tensor, columns))
 
 
-def untrained(pulls: Pulls, masses: Array, seed: int = 0) -> NetworkForce:
-    """A network of random weights, whose inputs and output are scaled to the measured pulls."""
-    readings, log_masses = Readings.of(pulls, pulls.is_measured, seed), torch.tensor(np.log(masses))
-    examples = features(log_masses[readings.own], log_masses[readings.other], readings.log_r)
+def untrained(pulls: Pulls, masses: Array, seed: int = 0, blind: bool = False) -> NetworkForce:
+    """A network of random weights, whose inputs and output are scaled to the measured pulls.
+
+    If `blind`, it is scaled to all the distances and to the typical acceleration instead.
+    """
+    is_pair = np.broadcast_to(~np.eye(len(masses), dtype=bool), pulls.values.shape)
+    reading, own, other = np.nonzero(is_pair if blind else pulls.is_measured)
+    sizes = pulls.typical / len(masses) if blind else pulls.sizes[reading, own, other]
+    columns = masses[own], masses[other], pulls.distances[reading, own, other], sizes * masses[own]
+    *inputs, log_forces = (torch.tensor(np.log(column)) for column in columns)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        edge = EdgeNetwork(examples, readings.size.log() + log_masses[readings.own])
+        edge = EdgeNetwork(features(*inputs), log_forces)
     return NetworkForce(edge, masses)
 
 
@@ -74,7 +81,7 @@ def warm_start(pulls: Pulls, weights: Weights, seed: int = 0, steps: int = 15) -
     return _finished(learner)
 
 
-def train(pulls: Pulls, start: NetworkForce, seed: int = 0, steps: int = 200) -> NetworkForce:
+def train(pulls: Pulls, start: NetworkForce, seed: int = 0) -> NetworkForce:
     """Train network and masses together on every trusted body's acceleration."""
     readings = Readings.of(pulls, pulls.is_measured, seed)
     learner = _learner(start)
@@ -86,18 +93,35 @@ def train(pulls: Pulls, start: NetworkForce, seed: int = 0, steps: int = 200) ->
         miss = (s * (g - log_mass).exp() - readings.pull) / (readings.size * readings.error)
         return total(learner.robust(miss, with_jacobian), motion(with_jacobian))
 
-    # Done when the typical body's error falls by less than 5% in ten steps.
-    learner.minimise(loss, steps, enough=0.1 * BODY_WEIGHT * len(pulls.equations))
+    learner.minimise(loss, MAX_STEPS, enough=_little(pulls))
     return _finished(learner)
 
 
-def train_on_motion_alone(pulls: Pulls, start: NetworkForce, seconds: float) -> NetworkForce:
-    """Train for a fixed time without the measured pulls, as a control."""
-    learner, deadline = _learner(start), time.monotonic() + seconds
+def train_on_motion_alone(
+    pulls: Pulls, start: NetworkForce, seconds: float | None = None
+) -> NetworkForce:
+    """Train without the measured pulls, until nothing is gained or for a fixed time."""
+    learner = _learner(start)
     motion = _MotionLoss(pulls, learner)
+    if seconds is None:
+        learner.minimise(motion, MAX_STEPS, enough=_little(pulls))
+    deadline = time.monotonic() + (seconds or 0.0)
     while time.monotonic() < deadline:
         learner.minimise(motion, steps=10)
     return _finished(learner)
+
+
+def shortfall(pulls: Pulls, network: NetworkForce) -> float:
+    """How many times the typical body's training error exceeds what free pulls leave, or 1%."""
+    loss = _MotionLoss(pulls, _learner(network))(with_jacobian=False).value
+    error = GOOD_ENOUGH * np.exp(loss / (2 * BODY_WEIGHT * len(pulls.equations)))
+    floors = np.log([rows.rest + 0.01**2 for rows in pulls.equations.values()])
+    return float(error / np.exp(floors.mean() / 2))
+
+
+def _little(pulls: Pulls) -> float:
+    """The gain in loss that lowers the typical body's error by 5%."""
+    return 0.1 * BODY_WEIGHT * len(pulls.equations)
 
 
 def _learner(start: NetworkForce) -> Learner:
@@ -123,22 +147,22 @@ class _MotionLoss:
         first, second, distances, index = pulls.curves.nodes()
         self.learner = learner
         self.nodes = torch.tensor(first), torch.tensor(second), torch.tensor(np.log(distances))
-        self.bodies = [
-            (body, torch.tensor(index[body][pulls.curves.used(body)]), *map(torch.tensor, rows))
-            for body, rows in pulls.equations.items()
-        ]
+        self.equations = pulls.equations
+        self.own_nodes = {body: index[body][pulls.curves.used(body)] for body in pulls.equations}
 
     def __call__(self, with_jacobian: bool) -> Loss:
         s, g, _ = self.learner.edges(*self.nodes)
         forces = s * g.exp()
         slopes = self.learner.jacobian(forces) if with_jacobian else None
         parts = []
-        for body, nodes, matrix, target, rest in self.bodies:
+        for body, rows in self.equations.items():
+            nodes = torch.from_numpy(self.own_nodes[body])
+            matrix, target = torch.from_numpy(rows.matrix), torch.from_numpy(rows.target)
             mass = self.learner.log_masses[body].exp()
             predicted = matrix @ forces.detach()[nodes] / mass
             miss = predicted - target
             # The log of the squared error, so that no one body can drown out the rest.
-            squared = miss @ miss + rest + GOOD_ENOUGH**2
+            squared = miss @ miss + rows.rest + GOOD_ENOUGH**2
             value = BODY_WEIGHT * float((squared / GOOD_ENOUGH**2).log())
             weight = (BODY_WEIGHT / squared).sqrt()
             jacobian = None

@@ -133,9 +133,12 @@ class Examiner:
                 shorter = law.xreplace({total: total - term})
                 if shorter.has(sympy.I, sympy.zoo, sympy.nan):
                     continue
-                if self._excess(FormulaForce(shorter, masses)) < AS_GOOD * trial.excess:
-                    pruned = self.examine(Candidate(shorter, trial.size), masses)
-                    return replace(pruned, candidate=trial.candidate) if pruned else trial
+                is_slight = self._excess(FormulaForce(shorter, masses)) < 3 * max(
+                    trial.merit, CLOSE
+                )
+                pruned = self.examine(Candidate(shorter, trial.size), masses) if is_slight else None
+                if pruned and pruned.merit < AS_GOOD * trial.merit:
+                    return replace(pruned, candidate=trial.candidate)
         return trial
 
     def _excess(self, model: FormulaForce) -> float:

@@ -1,6 +1,7 @@
 """What the data settle and what they leave open: the law, each part of it, and each mass."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import sympy
@@ -28,7 +29,7 @@ def relative_noise(data: Trajectories) -> Array:
     return data.noise / np.where(data.trusted & (sizes > 0), sizes, np.nan)
 
 
-def is_misfit(errors: Array | float, noise: Array | float) -> Array:
+def is_misfit(errors: Any, noise: Any) -> Array:
     """Whether a relative error is both large and more than noise can excuse."""
     return np.asarray(errors > np.clip(WELL_ABOVE * noise, MISFIT_LIMIT, HOPELESS))
 
@@ -91,11 +92,11 @@ def _local_misfit(errors: Array, noise: Array, master: Array) -> Array:
     return np.maximum(np.maximum(errors, shared), np.median(errors[is_judged]))
 
 
-def is_distance_open(fit: Refit, pulls: Pulls) -> bool:
-    """Whether pulls were measured at too few distances to test the law's dependence on r."""
+def is_distance_open(fit: Refit, distances: Array) -> bool:
+    """Whether the force was seen at too few distances to test the law's dependence on r."""
     step = max(FINEST_DISTANCE_STEP, 5 * np.nanmedian(fit.errors))
     distinct, last = 0, -np.inf
-    for log_r in np.sort(np.log(pulls.distances[pulls.is_measured])):
+    for log_r in np.sort(np.log(distances)):
         if log_r - last > step:
             distinct, last = distinct + 1, log_r
     _, radial = split_law(free_exponents(fit.law))

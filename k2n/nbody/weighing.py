@@ -50,7 +50,7 @@ def solve(
     snapshots, _, dimensions, _ = design.shape
     edges = np.linspace(0, snapshots, min(blocks, snapshots) + 1).astype(int)
     parts = [_compress(design[a:b], target[a:b]) for a, b in zip(edges, edges[1:], strict=False)]
-    whole = np.linalg.qr(np.concatenate(parts, axis=1), mode="r")
+    whole = _triangle(np.concatenate(parts, axis=1))
     misfit = body_rms(target)
     floor = np.maximum(floor, 1e-13 * misfit + 1e-150)
     for _ in range(MAX_REWEIGHTINGS):
@@ -62,7 +62,7 @@ def solve(
     covariance = inverse / dimensions
     sigmas = np.sqrt(np.diag(covariance))
     if len(parts) > 1:
-        merged = [np.linalg.qr(_weighted_rows(part, scale), mode="r") for part in parts]
+        merged = [_triangle(_weighted_rows(part, scale)) for part in parts]
         others = [np.concatenate(merged[:k] + merged[k + 1 :]) for k in range(len(parts))]
         estimates = [_weighted_fit(rows[None], np.ones(1), None)[0] for rows in others]
         sigmas = np.maximum(sigmas, jackknife_error(np.array(estimates)))
@@ -73,7 +73,11 @@ def solve(
 def _compress(design: Array, target: Array) -> Array:
     """Each body's equations as a small triangle with the same sums of squares."""
     rows = np.concatenate([design, target[..., None]], axis=-1).swapaxes(0, 1)
-    return np.linalg.qr(rows.reshape(len(rows), -1, rows.shape[-1]), mode="r")
+    return _triangle(rows.reshape(len(rows), -1, rows.shape[-1]))
+
+
+def _triangle(rows: Array) -> Array:
+    return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
 def _weighted_rows(triangles: Array, scale: Array) -> Array:
@@ -82,7 +86,7 @@ def _weighted_rows(triangles: Array, scale: Array) -> Array:
 
 def _weighted_fit(triangles: Array, scale: Array, lower: Array | None) -> tuple[Array, Array]:
     """The values, and the inverse of the normal matrix: huge along whatever the data leave free."""
-    rows = np.linalg.qr(_weighted_rows(triangles, scale), mode="r")
+    rows = _triangle(_weighted_rows(triangles, scale))
     rows = np.pad(rows, ((0, rows.shape[1] - len(rows)), (0, 0)))
     norms = np.linalg.norm(rows[:, :-1], axis=0)
     norms = np.maximum(norms, 1e-60)  # An unknown may have no effect at all.

@@ -14,9 +14,9 @@ from k2n.errors import InputError
 from k2n.nbody.forces import PairForce
 from k2n.nbody.origin import CLEAR_GAIN, Frame, find_frame, is_at_rest
 from k2n.nbody.paper_training import PaperTraining
-from k2n.nbody.reaction import weigh_by_reaction
+from k2n.nbody.reaction import Weights, weigh_by_reaction
 from k2n.nbody.refit import FINEST_MISFIT, Refit, refit
-from k2n.nbody.training import train, warm_start
+from k2n.nbody.training import shortfall, train, train_on_motion_alone, untrained, warm_start
 from k2n.nbody.verdict import unexplained_bodies
 from k2n.pipeline.cache import cached
 from k2n.pipeline.law import find_law
@@ -31,6 +31,7 @@ Source: TypeAlias = "str | Path | Sequence[str | Path] | pd.DataFrame | Trajecto
 SNAPSHOTS = 3000
 PAPER_SNAPSHOTS = 150_000
 FEWEST_SNAPSHOTS = 10
+STALLED, NO_PAIR_LAW = 1.3, 0.5
 PAIRS_IN_REFIT = 2_000_000
 
 
@@ -91,10 +92,21 @@ def learn(training: Trajectories, seed: int = 0, network: PairForce | None = Non
     """Measure the pulls, weigh by them, and train a network, unless one is given."""
     frame = find_frame(training, seed)
     weights = weigh_by_reaction(frame.pulls, seed)
-    if network or not frame.pulls.is_measured.any():
-        return Learned(frame, weights, None, network)
-    warm = warm_start(frame.pulls, weights, seed)
-    return Learned(frame, weights, warm, train(frame.pulls, warm, seed))
+    pulls, learned = frame.pulls, Learned(frame, weights, None, network)
+    if network:
+        return learned
+    first = np.inf
+    if pulls.is_measured.any():
+        warm = warm_start(pulls, weights, seed)
+        trained = train(pulls, warm, seed)
+        learned, first = Learned(frame, weights, warm, trained), shortfall(pulls, trained)
+    if first > STALLED and np.any(pulls.unexplained < NO_PAIR_LAW):
+        # In a crowd, or in noise, few pulls are measured. Bodies of similar mass need none.
+        equal = np.ones(len(training.names))
+        second = train_on_motion_alone(pulls, untrained(pulls, equal, seed, blind=True))
+        if shortfall(pulls, second) < first:
+            return Learned(frame, Weights(equal, equal == 0, equal == 0), learned.warm, second)
+    return learned
 
 
 def _discover_as_paper(

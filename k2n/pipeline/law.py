@@ -10,6 +10,7 @@ from k2n.symbolic import Front
 
 FEWEST_MESSAGES = 3
 AS_CHEAP = 0.2
+LIGHT = 0.05
 
 
 def find_law(
@@ -22,10 +23,11 @@ def find_law(
     examiner = Examiner(training, learned.frame, seed)
     messages = read_messages(learned.network, pulls, weights, seed)
     front, trials = _distil(messages, examiner, engine, seed)
-    # Messages mislead if they rest on guessed masses, so the pulls of one body get a hearing too.
-    is_settled = examiner.is_satisfied(trials) and weights.is_weighed.sum() > 2
-    if not (is_settled or weights.is_weighed.all()):
-        hub = hub_messages(pulls, seed)
+    # Messages mislead if they rest on wrong masses, so the pulls of one body get a hearing too.
+    is_firm = weights.is_weighed.sum() > 2 and learned.frame.anchor is None
+    has_hub = messages.masses.min() < LIGHT
+    if has_hub and not (is_firm and examiner.is_satisfied(trials)):
+        hub = hub_messages(pulls, weights, seed)
         hub_front, hub_trials = _distil(hub, examiner, engine, seed)
         if hub_trials and _beats(hub_trials[0], trials[0] if trials else None):
             messages, front, trials = hub, hub_front, hub_trials

@@ -97,8 +97,10 @@ def search_distance(
     transforms: bool = True,
 ) -> Front:
     """Search for r as a formula in θ."""
-    options = DISTANCE_SEARCH | {"engine": engine, "seed": seed, "transforms": transforms}
-    return search({"theta": longitude_rad}, distance_au, **options)
+    inputs = {"theta": longitude_rad}
+    return search(
+        inputs, distance_au, engine=engine, seed=seed, transforms=transforms, **DISTANCE_SEARCH
+    )
 
 
 @cached

@@ -128,7 +128,7 @@ class Discovery:
             return []
         is_open = (
             bool(self.found.ties),
-            verdict.is_distance_open(self.refit, self.learned.frame.pulls),
+            verdict.is_distance_open(self.refit, self.distances),
         )
         return [part for part, flag in zip(OPEN_PARTS, is_open, strict=True) if flag]
 
@@ -162,10 +162,16 @@ class Discovery:
         return max(self.names, key=lambda name: self.mass_records[name]["ratio"])
 
     @property
-    def distance_range(self) -> tuple[float, float] | None:
-        """The distances at which pulls were measured. Outside them the law is untested."""
+    def distances(self) -> Array:
+        """The distances at which the force was seen to act."""
         pulls = self.learned.frame.pulls
-        distances = pulls.distances[pulls.is_measured]
+        modelled = self.found.messages.r if self.found else []
+        return np.append(pulls.distances[pulls.is_measured], modelled)
+
+    @property
+    def distance_range(self) -> tuple[float, float] | None:
+        """The least and greatest of `distances`. Outside them the law is untested."""
+        distances = self.distances
         return (float(distances.min()), float(distances.max())) if len(distances) else None
 
     @cached_property

@@ -109,7 +109,7 @@ def _starts(
     shape = field.held.shape
     size = np.exp(random.uniform(-1.2, 1.4, shape))
     size[:, :-1] *= np.where(waves[field.form], random.uniform(0.5, 6, size[:, 1:].shape), 1)
-    size[(field.steps[..., 0] == CODES["^"]) & (random.random(shape[0]) < 0.3)[:, None]] *= 3
+    size[(field.steps[..., 0] == CODES["^"]) & (random.random((shape[0], 1)) < 0.3)] *= 3
     field.held = size * random.choice((-1.0, 1.0), shape)
     field.anchors = random.integers(rows, size=shape)
     keep = ~np.isnan(old[field.form]) & (np.arange(shape[0]) % 3 == 0)[:, None]

@@ -1,0 +1,116 @@
+"""`k2n discover` as users run it: against the paper's recipe, and as its input grows."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import psutil
+
+import k2n
+from benchmarks.timing import Row, seconds
+from k2n.nbody.distil import search_jointly
+from k2n.nbody.messages import read_messages
+from k2n.nbody.paper_training import STEPS_PER_EPOCH, PaperTraining
+from k2n.nbody.worlds import draw_world
+from k2n.pipeline.discovery import learn, load
+
+TIMED_STEPS = 200
+COMMAND = [sys.executable, "-m", "k2n"]
+
+
+def run() -> list[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        return [*_start_up(), _solar_system(Path(scratch)), _force_law(), *_growth(Path(scratch))]
+
+
+def _process(*command: object) -> tuple[float, float]:
+    """A command's wall time, and the most memory that it was seen to hold, in GB."""
+    start, peak = time.perf_counter(), 0
+    child = psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    while child.poll() is None:
+        peak = max(peak, child.memory_info().rss)
+        time.sleep(0.005)
+    return time.perf_counter() - start, peak / 1e9
+
+
+def _discover(scratch: Path, *paths: Path) -> tuple[float, float, bool]:
+    taken_s, peak_gb = _process(*COMMAND, "discover", *paths, "--out", scratch)
+    return taken_s, peak_gb, json.loads((scratch / "result.json").read_text())["law"] is not None
+
+
+def _start_up() -> list[Row]:
+    commands = {
+        "k2n --help": [*COMMAND, "--help"],
+        "import k2n": [sys.executable, "-c", "import k2n"],
+    }
+    times = {work: min(_process(*words)[0] for _ in range(3)) for work, words in commands.items()}
+    return [
+        Row(work, taken_s, "", None, "0.3 s", taken_s <= 0.3) for work, taken_s in times.items()
+    ]
+
+
+def _solar_system(scratch: Path) -> Row:
+    taken_s, peak_gb, found = _discover(scratch)
+    paper = PaperTraining(load().split()[0])
+    paper.step()
+    epoch_s = seconds(lambda: [paper.step() for _ in range(TIMED_STEPS)])
+    epoch_s *= STEPS_PER_EPOCH / TIMED_STEPS
+    met = found and epoch_s >= 40 * taken_s and peak_gb < 1.5
+    baseline = f"one epoch of the paper's recipe, from {TIMED_STEPS} steps"
+    work = "k2n discover, bundled data, whole process"
+    return Row(work, taken_s, baseline, epoch_s, "40× faster; 1.5 GB", met, f"{peak_gb:.2f} GB")
+
+
+def _force_law() -> Row:
+    frame, weights, _, network = learn(load().split()[0])
+    messages = read_messages(network, frame.pulls, weights)
+    ours_s = seconds(lambda: search_jointly(messages), repeats=3)
+    work, target = "force law from the messages, exhaustive", "5× faster"
+    if find_spec("pysr") is None:
+        return Row(work, ours_s, "PySR is not installed", None, target, False)
+
+    search_jointly(messages, "pysr", effort=0.05)  # Start Julia, and compile for these operators.
+    times = []
+    for seed in range(3):
+        for effort in (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2):
+            start = time.perf_counter()
+            front = search_jointly(messages, "pysr", seed, effort)
+            if front.entries[-1].error < 0.01:
+                break
+        times.append(time.perf_counter() - start)
+    pysr_s = sorted(times)[1]
+    baseline = "warm PySR, the shortest run that finds it; median of 3 seeds"
+    return Row(work, ours_s, baseline, pysr_s, target, pysr_s >= 5 * ours_s)
+
+
+def _growth(scratch: Path) -> list[Row]:
+    """Simulated worlds that nothing was tuned to."""
+    path, rows = scratch / "world.csv", []
+    calls = {
+        "command": lambda: _discover(scratch, path)[0],
+        "Python call": lambda: seconds(lambda: k2n.discover(path)),
+    }
+    before_s: dict[str, float] = {}
+    for snapshots in (2_000, 20_000, 200_000):
+        draw_world(90_001, "screened", 5, 3, snapshots).table().to_csv(path, index=False)
+        for interface, call in calls.items():
+            work, taken_s = f"5 bodies, {snapshots:,} times, {interface}", call()
+            if interface in before_s:
+                tenth = "a tenth of the times", before_s[interface]
+                rows.append(
+                    Row(work, taken_s, *tenth, "3× slower at most", taken_s <= 3 * tenth[1])
+                )
+            else:
+                rows.append(Row(work, taken_s, "", None, "10 s", taken_s <= 10))
+            before_s[interface] = taken_s
+    draw_world(90_002, "spring", 100, 3).table().to_csv(path, index=False)
+    taken_s, peak_gb, found = _discover(scratch, path)
+    met = found and taken_s <= 180 and peak_gb <= 3
+    return [
+        *rows,
+        Row("100 bodies, command", taken_s, "", None, "180 s; 3 GB", met, f"{peak_gb:.2f} GB"),
+    ]
