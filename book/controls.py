@@ -189,10 +189,10 @@ table(rows, "controls-ladder", caption=f"Each recipe after {seconds:.0f} seconds
 # %%
 gains = -np.diff(np.log10(rows["hold-out error"].clip(upper=1)))
 say(f"""
-An error of one or more means that nothing was learned. The largest step toward a good fit comes with
-*{rows["recipe"].iloc[gains.argmax() + 1].lstrip("+ ")}*. None of the four changes mentions gravity.
-They only use action and reaction and the symmetry of space directly, where the paper leaves gradient
-descent to discover what they imply.
+An error of one or more means that nothing was learned. The largest step toward a good fit comes
+with *{rows["recipe"].iloc[gains.argmax() + 1].lstrip("+ ")}*. None of the four changes mentions
+gravity. They only use action and reaction and the symmetry of space directly, where the paper
+leaves gradient descent to discover what they imply.
 """)
 
 # %% [markdown]

@@ -85,8 +85,8 @@ known, errors = masses["determined"].to_numpy(), mass_errors(names, fit.masses)
 show(
     draw.plot_before_after(names, formula.masses, fit.masses, known),
     "masses-before-after",
-    caption="Masses from motion alone, from the Sun's to the small moons'. The lower panel shows each one's "
-    "error before and after the refit.",
+    caption="Masses from motion alone, from the Sun's to the small moons'. The lower panel "
+    "shows each one's error before and after the refit.",
     alt="Above, a dot for each body sits on the dash that marks JPL's mass, from the Sun down to "
     "the smallest moons. Below, most errors drop from an open circle to a lower filled one.",
     redraws="lemos:masses",
@@ -172,7 +172,8 @@ strays = [names[body].title() for body in np.flatnonzero(is_checked)[stated > 3]
 say(f"""
 A mass counts as determined if its uncertainty is below {DETERMINED_BELOW:.1%}, which leaves out
 {", ".join(hidden) or "none"}. A bound far below JPL's mass means that the body pulls on nothing
-in this ephemeris, as if it had been added as a weightless marker. The worst determined mass is off by {errors[is_checked].max():.2%}.
+in this ephemeris, as if it had been added as a weightless marker. The worst determined mass is off
+by {errors[is_checked].max():.2%}.
 
 More than three uncertainties from JPL's value: {", ".join(strays) or "none"}. Our bars cover what
 the law gets wrong. They cannot cover a mass that JPL has revised since it computed these orbits,

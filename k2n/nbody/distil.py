@@ -13,6 +13,7 @@ from k2n.symbolic import Front, search
 
 OPERATORS = "+,-,*,/,^,exp"
 JOINT_SIZE = 11
+JOINT_EFFORT = {"exhaustive": 0.3}  # Long formulas are left to the search in r alone.
 RADIAL_SIZE = 12
 NETWORK_ACCURACY = 1e-3
 PRICE_PER_NODE = 0.35  # In log error: two more nodes must halve it.
@@ -37,7 +38,7 @@ def search_jointly(
         weights=1 / messages.size,
         operators=OPERATORS,
         max_size=JOINT_SIZE,
-        effort=effort,
+        effort=effort * JOINT_EFFORT.get(engine, 1.0),
         engine=engine,
         seed=seed,
     )

@@ -108,7 +108,7 @@ class Regression:
         stiffer = [most for most in FALLBACK_TERMS if most <= self.degrees.max()]
         if len(self.degrees) > MANY_TERMS:  # Each attempt is costly, and in a crowd gains little.
             stiffer = []
-        attempts: list[tuple[float, bool, Array]] = []
+        attempts: list[tuple[float, int, Array]] = []
         for most in (None, MAX_TERMS, *stiffer)[bool(slack) :]:
             terms = self.all_terms if most is None else self.needed_terms(most, slack)
             if attempts and len(terms) == len(self.all_terms):
@@ -116,7 +116,9 @@ class Regression:
             found = self.read(terms)
             found[1] = np.hypot(found[1], slack * typical)
             clear = np.where(found[1] < MEASURED_BELOW * np.abs(found[0]), found[0], 0.0)
-            attempts.append((np.median(np.linalg.norm(clear, axis=1)), clear.any(), found))
+            attempts.append(
+                (np.median(np.linalg.norm(clear, axis=1)), np.count_nonzero(clear), found)
+            )
             if attempts[-1][0] > typical / 3:
                 break
         return max(attempts, key=lambda attempt: attempt[:2])[2]

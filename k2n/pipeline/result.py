@@ -165,7 +165,7 @@ class Discovery:
     def distances(self) -> Array:
         """The distances at which the force was seen to act."""
         pulls = self.learned.frame.pulls
-        modelled = self.found.messages.r if self.found else []
+        modelled = self.found.messages.r if self.found else np.empty(0)
         return np.append(pulls.distances[pulls.is_measured], modelled)
 
     @property
