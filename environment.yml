@@ -25,6 +25,7 @@ dependencies:
   - pytorch-cpu=2.4.1
   - scipy=1.17.1
   - sympy=1.14.0
+  - threadpoolctl=3.7.0
   - tqdm=4.70.1
   - typer=0.27.3
   # The book
@@ -42,6 +43,7 @@ dependencies:
   - actionlint=1.7.12
   - hypothesis=6.170.1
   - mypy=2.3.0
+  - psutil=7.2.2
   - pytest=9.1.1
   - rebound=4.4.11
   - ruff=0.16.9

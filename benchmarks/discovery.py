@@ -33,7 +33,7 @@ def _process(*command: object) -> tuple[float, float]:
     child = psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     while child.poll() is None:
         peak = max(peak, child.memory_info().rss)
-        time.sleep(0.005)
+        time.sleep(0.01)
     return time.perf_counter() - start, peak / 1e9
 
 

@@ -205,10 +205,10 @@ leaves gradient descent to discover what they imply.
 #
 # ## What was assumed, what was learned, what the data cannot tell
 #
-# **Assumed:** that our simulated worlds are a fair test. They are all of the kind that the method
+# **Assumed.** That our simulated worlds are a fair test. They are all of the kind that the method
 # is made for: pair forces that can be written down briefly.
 #
-# **Learned:** that the inverse square came from the sky and not from the program. Given another
+# **Learned.** That the inverse square came from the sky and not from the program. Given another
 # law, the program finds that one.
 #
 # **The controls cannot tell** whether a person who had never heard of forces would have built this

@@ -45,7 +45,6 @@ from k2n.reference import horizons
 # %%
 sky = bundled.load(4000, seed)
 system = read_trajectories(data, max_snapshots=4000) if data else sky
-system.positions.shape  # snapshots, bodies, axes
 
 # %%
 epochs = round(bundled.seconds(bundled.LAST_DATE) / GRID_STEP_S) + 1
@@ -54,9 +53,9 @@ The bundled grid has {epochs:,} moments, of which we hold {len(sky):,}. Its {len
 are the Sun, the eight planets, Pluto and {len(sky.names) - 10} moons. The paper has one moon that
 we lack, Saturn's Phoebe, and leaves out Pluto and Charon. Lengths are in kilometres from the
 solar system's centre of mass, along axes fixed to distant quasars.
+
+{" ".join(system.warnings)}
 """)
-for warning in system.warnings:
-    print(warning)
 
 # %% [markdown]
 # Notice what is absent. There is no mass, no size, and no hint of which body goes round which. The
@@ -153,8 +152,6 @@ def error_of(estimate):
     misses = body_rms(estimate - now.accelerations)
     return pd.Series(misses / body_rms(now.accelerations), now.names)
 
-
-error_of(forward).nlargest(4).round(3)
 
 # %%
 mimas = now.names.index("mimas")

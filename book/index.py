@@ -1,10 +1,9 @@
 # %% [markdown]
 # # From Kepler to Newton
 #
-# It took a century to get from Tycho Brahe's notebooks to Newton's law of gravity. This book makes
-# the journey again in minutes, from real data, with a computer that is never told the answer. Each
-# chapter goes round one loop: **observe** the sky, **learn** a model, **interpret** it as a
-# formula, and **test** it on data that it has not seen.
+# It took a century to get from Tycho's notebooks to Newton's law of gravity. This book makes the
+# journey in minutes, from real data, with a computer that is never told the answer. Each chapter
+# goes round one loop: **observe**, **learn** a model, **interpret** it, and **test** it.
 
 # %% tags=["parameters"]
 seed = 0
@@ -21,6 +20,7 @@ from k2n.publish.page import say, show, table
 from k2n.symbolic.front import latex
 
 shape, pace = first_law(seed, engine), area_law(seed, engine)
+ell, e = shape.semi_latus_rectum_au, shape.eccentricity
 gravity, claims = discover_cached("", seed, engine), ledger.load()
 
 # %%
@@ -29,14 +29,14 @@ show(
     "cover",
     caption="Dots are data, and lines are laws that the machine found in them.",
     alt="Two night-blue panels. Left, Kepler's positions of Mars lie on an ellipse around the Sun. "
-    "Right, the pulls on moons and planets fall on one straight line, from Miranda to Pluto.",
+    "Right, the pulls on moons and planets fall on one straight line, from Charon to Pluto.",
 )
 
 # %%
 say(f"""
 | the data | the law found in them, by the `{engine}` engine |
 |:--|:--|
-| [Kepler's Mars](ellipse.ipynb) | $\\displaystyle r = {latex(shape.formula, 4)}$ |
+| [Kepler's Mars](ellipse.ipynb) | $r = \\dfrac{{{ell:.4f}}}{{1 + {e:.4f} \\cos(\\theta - \\varpi)}}$ au |
 | [The same, with dates](areas.ipynb) | $r^2 \\omega = {pace.area_constant_au2_d:.5f}$ au²/day |
 | [The solar system](law.ipynb) | $\\displaystyle F = {latex(gravity.law, 5)}$ |
 

@@ -187,10 +187,10 @@ a factor of {messages.r.max() / messages.r.min():,.0f} in distance.
 # %% [markdown]
 # ## What was assumed, what was learned, what the data cannot tell
 #
-# **Assumed:** that the law is short when written with $+$, $-$, $\times$, $/$, powers and $\exp$.
+# **Assumed.** That the law is short when written with $+$, $-$, $\times$, $/$, powers and $\exp$.
 # A search can only find what its operators can say.
 #
-# **Learned:** that the force is proportional to each mass and to the inverse square of the
+# **Learned.** That the force is proportional to each mass and to the inverse square of the
 # distance. The first half is the deeper one. Our masses were defined by resistance to acceleration,
 # and it turns out that the very same numbers set how hard a body pulls. That is the *equivalence
 # principle*, and it was not built in.

@@ -255,9 +255,9 @@ after the refit. The worst body of all under the refitted formula is
 # %% [markdown]
 # ## What was assumed, what was learned, what the data cannot tell
 #
-# **Assumed:** that the formula is the whole story, and that no body is missing.
+# **Assumed.** That the formula is the whole story, and that no body is missing.
 #
-# **Learned:** nearly every mass, and a forecast of the planets far better than the network's. The
+# **Learned.** Nearly every mass, and a forecast of the planets far better than the network's. The
 # formula was distilled from the network and yet beats it, because it has almost no freedom left in
 # which to be wrong.
 #

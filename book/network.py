@@ -64,7 +64,7 @@ show(
 
 # %% [markdown]
 # We train on the early years and keep the last ones back, as a *hold-out* that does nothing but
-# judge. The accelerations span many powers of ten, so we score each body against its own:
+# judge. As in the last chapter, we score each body against its own acceleration:
 #
 # $$
 # \varepsilon_i = \frac{\operatorname{RMS} |\mathbf{a}_i^\text{model} - \mathbf{a}_i|}
@@ -72,8 +72,7 @@ show(
 # $$
 # <!-- eq:body-error -->
 #
-# The *error* of a model is the RMS of $\varepsilon_i$ over the bodies. A model that predicts no
-# acceleration at all scores 100%.
+# The RMS of $\varepsilon_i$ over the bodies is [the error of the model](#eq-ephemeris-error).
 
 # %%
 training, holdout = load(data or None, seed).split()
@@ -305,11 +304,11 @@ a very good pair of scales.
 # %% [markdown]
 # ## What was assumed, what was learned, what the data cannot tell
 #
-# **Assumed:** that $\mathbf{F} = m\mathbf{a}$; that forces act between pairs, add up, and are equal
+# **Assumed.** That $\mathbf{F} = m\mathbf{a}$; that forces act between pairs, add up, and are equal
 # and opposite; and that one function of two masses and a distance serves every pair. That is
 # Newton's mechanics, and a great deal. It is not his gravity.
 #
-# **Learned:** a force that predicts three unseen years of motion, and the masses that go with it.
+# **Learned.** A force that predicts three unseen years of motion, and the masses that go with it.
 #
 # **The data cannot tell** a mass in kilograms. Double every mass and every force, and the motion is
 # the same, so masses are ratios to the heaviest body throughout. Nor can they tell what the network

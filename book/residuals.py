@@ -35,6 +35,7 @@ from k2n.nbody.terms import VELOCITY_TERMS, dictionary
 from k2n.publish.page import claim, say, show, show_source, table
 from k2n.reference import solar_system as known
 
+# %%
 YEAR_S = 365.25 * 86400
 
 # %% [markdown]
@@ -434,7 +435,8 @@ claim(
 # **Learned.** Which bodies bulge, by how much and about which axes; the pattern of the velocity
 # terms and the speed that scales them; and masses and forecasts that are far better for it.
 #
-# **What the data cannot tell.** An ephemeris is not a list of observations. It is a physical model
+# **The data cannot tell** whether nature agrees. An ephemeris is not a list of observations.
+# It is a physical model
 # that JPL fitted to radar, spacecraft and telescope measurements
 # ([Park et al. 2021](references.ipynb#park2021)), and that model already contains flattened planets
 # and Einstein's equations, with $c$ put in by hand. We have read the model back out of its own

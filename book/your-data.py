@@ -166,11 +166,11 @@ as the first paper does.
 # %% [markdown]
 # ## What was assumed, what was learned, what the data cannot tell
 #
-# **Assumed:** that your bodies obey $\mathbf{F} = m\mathbf{a}$ with equal and opposite pair forces,
+# **Assumed.** That your bodies obey $\mathbf{F} = m\mathbf{a}$ with equal and opposite pair forces,
 # and that every one that matters is in the table. Friction, walls and outside fields all break
 # that. You will then get no law, and a sentence on what was seen.
 #
-# **Learned:** to read the warnings first, then the parts left open, and then which masses are
+# **Learned.** To read the warnings first, then the parts left open, and then which masses are
 # determined.
 #
 # **The data cannot tell** what the force does at distances that your bodies never reached. Every

@@ -17,7 +17,7 @@ NAMED = ("charon", "miranda", "moon", "titan", "nereid", "mercury", "mars", "sat
 
 def cover(mars: pd.DataFrame, ellipse: Ellipse, gravity: Discovery) -> Figure:
     """Kepler's Mars on the ellipse that was found, and the solar system on the law of force."""
-    figure, (orbit, law) = style.canvas(1, 2, height=3.3, width_ratios=(1, 1.35))
+    figure, (orbit, law) = style.canvas(1, 2, height=2.9, width_ratios=(1, 1.35))
     theta = np.linspace(0, 2 * np.pi, 300)
     path = ellipse.distance_au(theta) * np.exp(1j * theta)
     seen = (mars["distance_au"] * np.exp(1j * mars["longitude_rad"])).to_numpy()

@@ -61,8 +61,11 @@ def draw_law(axes: Any, result: Discovery, truth: FormulaForce | None = None) ->
     scale = FormulaForce(factor, model.masses).force(m1, m2, rows.r)
     messages = rows.force / rows.m1 * m1 / scale
     axes.plot(rows.r, messages, ".", ms=5, color=style.ORANGE, alpha=0.6, label=rows.source)
-    curve = (model.force(m1, m2, rows.r) / scale)[order]
-    axes.plot(rows.r[order], curve, color=style.BLUE, lw=1.2, label="formula")
+    # Between the edges, the curve is drawn for the masses of the nearest one.
+    r = np.geomspace(rows.r.min(), rows.r.max(), 300)
+    near = order[np.searchsorted(rows.r[order], r).clip(max=len(order) - 1)]
+    curve = model.force(m1[near], m2[near], r) / scale[near]
+    axes.plot(r, curve, color=style.BLUE, lw=1.2, label="formula")
     if truth:
         true = truth.force(truth.masses[rows.first], truth.masses[rows.second], rows.r)
         true = true / truth.masses[rows.first] * m1 / scale

@@ -41,9 +41,10 @@ def discovery_report(result: Discovery) -> str:
             ),
             Section(
                 "Front",
-                "The figure shows the search over masses and distance together. The table shows "
-                "the shortlisted formulas, longer ones too, after each was refitted to the motion: "
-                "best first, with the error left beyond what any pair law would leave.",
+                "The figure shows the first search, over masses and distance together, with its "
+                "steepest drop ringed. The final choice is the table's first row: the shortlist, "
+                "longer formulas too, was refitted to the motion and ranked by size and by the "
+                "error left beyond what any pair law would leave.",
                 plot_front(result.found.front, typeset=False),
                 "Error against size for the best formula of each size.",
                 pd.DataFrame(trials, columns=["size", "formula", "excess error"]),

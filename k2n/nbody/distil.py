@@ -13,7 +13,7 @@ from k2n.symbolic import Front, search
 
 OPERATORS = "+,-,*,/,^,exp"
 JOINT_SIZE = 11
-JOINT_EFFORT = {"exhaustive": 0.3}  # Long formulas are left to the search in r alone.
+JOINT_EFFORT = {"exhaustive": 0.2}  # Long formulas are left to the search in r alone.
 RADIAL_SIZE = 12
 NETWORK_ACCURACY = 1e-3
 PRICE_PER_NODE = 0.35  # In log error: two more nodes must halve it.

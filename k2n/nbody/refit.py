@@ -77,7 +77,7 @@ def refit(law: sympy.Expr, masses: Array, data: Trajectories, anchor: int | None
         fitted = fitted.xreplace({M1: M1 * heaviest, M2: M2 * heaviest}) / heaviest
         fitted, masses = sympy.factor_terms(fitted), masses / heaviest
         problem = _Problem(fitted, data, anchor, reference=int(masses.argmax()))
-        constants = problem.start
+        constants, fitted = problem.start, problem.law(problem.start)
     solution = problem.linearise(constants, masses, residuals, BLOCKS)
     sigmas, leverage = (
         np.insert(values[len(constants) :], problem.reference, 0.0, axis=0)

@@ -20,7 +20,7 @@ from k2n.nbody.messages import Messages
 
 MAX_SIZE = 7
 CURVE_DEGREE = 8
-SEPARABLE_BELOW = 0.1
+SEPARABLE_BELOW = 0.3
 SAME_WITHIN = 0.02
 
 

@@ -1,6 +1,7 @@
 """Choose among candidate laws by refitting each, all within the training span."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import sympy
@@ -19,6 +20,7 @@ PAIRS_PER_TRIAL = 60_000
 MOST_SNAPSHOTS, FEWEST_SNAPSHOTS = 400, 20
 RESOLUTION = 0.1  # The share of the noise below which two fits cannot be told apart.
 AS_GOOD, ADEQUATE = 1.3, 1.6
+MOST_GIVEN_UP = 0.01
 EXACT, NOTHING_LEFT, CLOSE = 5e-6, 1e-4, 1e-3
 
 
@@ -54,7 +56,8 @@ class Trial:
 
 def ranked(trials: list[Trial]) -> list[Trial]:
     """The best buy first. Being short does not excuse a formula that clearly fits worse."""
-    adequate = max(CLOSE, ADEQUATE * min((trial.merit for trial in trials), default=0.0))
+    best = min((trial.merit for trial in trials), default=0.0)
+    adequate = max(CLOSE, min(ADEQUATE * best, np.hypot(best, MOST_GIVEN_UP)))
     return sorted(trials, key=lambda trial: (trial.merit > adequate, trial.price))
 
 
@@ -125,6 +128,24 @@ class Examiner:
                 size = trial.size - own.size + other.size
                 trials.append(self.examine(Candidate(law, size), masses))
         return [trial for trial in trials if trial]
+
+    def from_equal_masses(self, trials: list[Trial]) -> list[Trial]:
+        """The best two functions of distance, times each shortest function of the masses.
+
+        This is a fresh start for when the network's masses have led every refit astray.
+        """
+        masses, data = np.ones(len(self.judged)), self.fitting
+        splits = [(split_law(trial.fit.law)[1], trial.size) for trial in trials]
+        radials = [(f, size) for f, size in splits if f.has(R) and not f.has(M1, M2)]
+        candidates = []
+        for (radial, size), factor in product(radials[:2], symmetric_factors()[:3]):
+            model = Relative(FormulaForce(factor.formula * radial, masses), self.anchor)
+            with np.errstate(all="ignore"):
+                unit = model.accelerations(data.positions, data.velocities)[:, self.judged]
+                ratios = np.sum(unit * data.accelerations[:, self.judged], -1) / np.sum(unit**2, -1)
+            if np.isfinite(scale := float(np.median(ratios))) and scale:
+                candidates.append(Candidate(scale * factor.formula * radial, size + factor.size))
+        return self.compare(candidates, masses)
 
     def _without_idle_terms(self, trial: Trial) -> Trial:
         law, masses = trial.fit.law, trial.fit.masses

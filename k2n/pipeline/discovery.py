@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from k2n.arrays import Array
 from k2n.data import bundled
@@ -133,6 +134,9 @@ def _training_span(data: Trajectories) -> Trajectories:
     return training
 
 
+# The matrices are small: more threads gain a tenth on an idle machine, and lose far more on a
+# busy one.
+@threadpool_limits.wrap(limits=1)
 def _discover(
     data: Trajectories, seed: int, engine: str, network: PairForce | None = None
 ) -> Discovery:

@@ -4,7 +4,7 @@ from k2n.data.trajectories import Trajectories
 from k2n.nbody.distil import search_jointly, search_radially, shortlist
 from k2n.nbody.messages import Messages, hub_messages, read_messages
 from k2n.nbody.separation import separate
-from k2n.nbody.trials import Examiner, Trial, ranked
+from k2n.nbody.trials import CLOSE, Examiner, Trial, ranked
 from k2n.pipeline.result import Found, Learned
 from k2n.symbolic import Front
 
@@ -33,6 +33,11 @@ def find_law(
             messages, front, trials = hub, hub_front, hub_trials
     if not (front and trials):
         return None
+
+    if trials[0].excess > max(CLOSE, examiner.resolution):
+        fresh = examiner.from_equal_masses(trials)
+        if fresh and not trials[0].is_as_good_as(fresh[0]):
+            trials = ranked(trials + fresh)
 
     best = examiner.tidy(trials[0])
     others = examiner.other_mass_factors(best, messages)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT = 1
-ROUGH_ABOVE = 0.003
+ROUGH_ABOVE, NOISY_ABOVE = 0.003, 0.03
 OPEN_PARTS = {
     "masses": "How the force depends on the masses is open: other functions of them fit as well. "
     "The formula holds for these bodies only.",
@@ -190,6 +190,11 @@ class Discovery:
             notes.append(
                 f"The formula is only approximate: it misses by {self.median_error:.1%}, which is "
                 "more than the noise."
+            )
+        if self.law_holds and self.noise > NOISY_ABOVE:
+            notes.append(
+                f"The accelerations are uncertain by {self.noise:.0%}, so the formula may be off "
+                "by some per cent, and another form may be the true one."
             )
         return notes
 
