@@ -21,6 +21,7 @@ from k2n.symbolic.front import latex
 
 shape, pace = first_law(seed, engine), area_law(seed, engine)
 ell, e = shape.semi_latus_rectum_au, shape.eccentricity
+ellipse = rf"\dfrac{{{ell:.4f}}}{{1 + {e:.4f} \cos(\theta - \varpi)}}"
 gravity, claims = discover_cached("", seed, engine), ledger.load()
 
 # %%
@@ -36,7 +37,7 @@ show(
 say(f"""
 | the data | the law found in them, by the `{engine}` engine |
 |:--|:--|
-| [Kepler's Mars](ellipse.ipynb) | $r = \\dfrac{{{ell:.4f}}}{{1 + {e:.4f} \\cos(\\theta - \\varpi)}}$ au |
+| [Kepler's Mars](ellipse.ipynb) | $r = {ellipse}$ au |
 | [The same, with dates](areas.ipynb) | $r^2 \\omega = {pace.area_constant_au2_d:.5f}$ au²/day |
 | [The solar system](law.ipynb) | $\\displaystyle F = {latex(gravity.law, 5)}$ |
 

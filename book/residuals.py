@@ -436,8 +436,7 @@ claim(
 # terms and the speed that scales them; and masses and forecasts that are far better for it.
 #
 # **The data cannot tell** whether nature agrees. An ephemeris is not a list of observations.
-# It is a physical model
-# that JPL fitted to radar, spacecraft and telescope measurements
+# It is a physical model that JPL fitted to radar, spacecraft and telescope measurements
 # ([Park et al. 2021](references.ipynb#park2021)), and that model already contains flattened planets
 # and Einstein's equations, with $c$ put in by hand. We have read the model back out of its own
 # output. That tests our method severely, but it is **no independent test of relativity** and no new
