@@ -121,8 +121,9 @@ cubed, so the test's close agreement owes something to Newton's choice of it.
 # coefficients, so they jump a little at every seam. `scripts/build_ephemeris.py` passes each whole
 # path through one low-pass filter, keeping the narrowest band of frequencies that follows the
 # positions to within a fixed multiple of the seams' own noise. It then fits Chebyshev series to
-# the result. No law of motion and no mass is used, and no planet is placed by balancing its moons. One caveat: we tightened the tolerance that all the
-# planets' centres share after a trial fit of gravity showed truncation noise in Saturn's.
+# the result. No law of motion and no mass is used, and no planet is placed by balancing its moons.
+# One caveat: we tightened the tolerance that all the planets' centres share after a trial fit of
+# gravity showed truncation noise in Saturn's.
 #
 # **Accuracy.** The table shows two checks for each system. One is the distance from positions that
 # Horizons gives for 1 January 2004, for the bodies for which we hold one. The other is the largest
