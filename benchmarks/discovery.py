@@ -66,8 +66,8 @@ def _solar_system(scratch: Path) -> Row:
 
 
 def _force_law() -> Row:
-    frame, weights, _, network = learn(load().split()[0])
-    messages = read_messages(network, frame.pulls, weights)
+    learned = learn(load().split()[0])
+    messages = read_messages(learned.network, learned.frame.pulls, learned.weights)
     ours_s = seconds(lambda: search_jointly(messages), repeats=3)
     work, target = "force law from the messages, exhaustive", "5× faster"
     if find_spec("pysr") is None:

@@ -148,7 +148,7 @@ k2n.discover(whole[whole["body"] != "body 1"])
 
 # %%
 training, holdout = load(seed=seed).split()
-frame, weights, _, network = learn_cached("", seed)
+frame, weights, *_ = learn_cached("", seed)
 feeds = {
     "true forces": read_messages(newton(training.names), frame.pulls, weights, seed),
     "no network": measured_messages(frame.pulls, weights, seed),

@@ -37,7 +37,8 @@ from k2n.symbolic.front import latex, rounded
 
 # %%
 training, holdout = load(data or None, seed).split()
-frame, weights, _, network = learn_cached(data, seed)
+learned = learn_cached(data, seed)
+frame, weights, network = learned.frame, learned.weights, learned.network
 names, pulls = training.names, frame.pulls
 
 # %% [markdown]
@@ -229,8 +230,8 @@ say(f"It starts at 1.01 and ends at $q = {q:.5f}$.")
 # %% tags=["solution"]
 r, mass = np.geomspace(1e2, 1e12, 6), np.full(6, 3e-6)
 unit = network.masses.max()  # The network keeps masses in a unit of its own.
-learned = network.force(unit * mass, unit * mass, r) / unit
-ratios = learned / FormulaForce(fit.law, fit.masses).force(mass, mass, r)
+guess = network.force(unit * mass, unit * mass, r) / unit
+ratios = guess / FormulaForce(fit.law, fit.masses).force(mass, mass, r)
 rows = pd.DataFrame({"distance (km)": r, "network ÷ formula": ratios})
 table(rows, "law-beyond", caption="The network drifts from the formula where it saw no data.")
 

@@ -22,7 +22,7 @@ from k2n.nbody.verdict import unexplained_bodies
 from k2n.pipeline.cache import cached
 from k2n.pipeline.law import find_law
 from k2n.pipeline.result import Discovery, Learned
-from k2n.symbolic.regression import ENGINES
+from k2n.symbolic.regression import check_engine
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,8 +54,7 @@ def discover(
     `recipe="paper"` trains the network of Lemos et al. (2023) instead of ours, for hours or up to
     `max_steps`. It runs on `device`, saves itself to the file `checkpoint`, and resumes from there.
     """
-    if engine not in ENGINES:
-        raise InputError(f"Unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
+    check_engine(engine)
     if recipe not in ("k2n", "paper"):
         raise InputError(f"Unknown recipe {recipe!r}. Choose k2n or paper.")
     if recipe == "paper":
@@ -93,7 +92,7 @@ def learn(training: Trajectories, seed: int = 0, network: PairForce | None = Non
     """Measure the pulls, weigh by them, and train a network, unless one is given."""
     frame = find_frame(training, seed)
     weights = weigh_by_reaction(frame.pulls, seed)
-    pulls, learned = frame.pulls, Learned(frame, weights, None, network)
+    pulls, learned = frame.pulls, Learned(frame, weights, None, network, is_given=bool(network))
     if network:
         return learned
     first = np.inf

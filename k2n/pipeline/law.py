@@ -25,7 +25,7 @@ def find_law(
     front, trials = _distil(messages, examiner, engine, seed)
     # Messages mislead if they rest on wrong masses, so the pulls of one body get a hearing too.
     is_firm = weights.is_weighed.sum() > 2 and learned.frame.anchor is None
-    has_hub = messages.masses.min() < LIGHT
+    has_hub = messages.masses.min() < LIGHT and not learned.is_given
     if has_hub and not (is_firm and examiner.is_satisfied(trials)):
         hub = hub_messages(pulls, weights, seed)
         hub_front, hub_trials = _distil(hub, examiner, engine, seed)
@@ -34,7 +34,7 @@ def find_law(
     if not (front and trials):
         return None
 
-    if trials[0].excess > max(CLOSE, examiner.resolution):
+    if trials[0].excess > max(CLOSE, examiner.resolution) and not learned.is_given:
         fresh = examiner.from_equal_masses(trials)
         if fresh and not trials[0].is_as_good_as(fresh[0]):
             trials = ranked(trials + fresh)

@@ -39,6 +39,8 @@ class Learned(NamedTuple):
     weights: Weights
     warm: PairForce | None
     network: PairForce | None
+    is_given: bool = False
+    """Whether the network was trained some other way, and must stand or fall by its messages."""
 
 
 class Found(NamedTuple):
@@ -143,7 +145,7 @@ class Discovery:
         return {
             name: {
                 "ratio": float(ratio),
-                "sigma": float(min(share * ratio, 1.0)),
+                "sigma": float(np.fmin(share * ratio, 1.0)),
                 "determined": bool(share < verdict.DETERMINED_BELOW),
             }
             for name, ratio, share in zip(self.names, ratios, shares, strict=True)

@@ -11,11 +11,10 @@ import tempfile
 import threading
 import time
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from k2n.errors import InputError, require
+from k2n.errors import InputError
 from k2n.progress import track
 from k2n.symbolic import pysr_worker
 
@@ -51,8 +50,6 @@ class Worker:
         self._lock = threading.Lock()
 
     def _start(self) -> None:
-        if find_spec("pysr") is None:  # Importing it here would start Julia beside torch.
-            require("pysr", "pysr")
         self.stop()
         self._folder = Path(tempfile.mkdtemp(prefix="k2n-pysr-"))
         command, environment = _launch(self._folder)

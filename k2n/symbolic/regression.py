@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 
 from k2n.arrays import Array, rms
-from k2n.errors import InputError
+from k2n.errors import InputError, require
 from k2n.symbolic.front import Entry, Front
 from k2n.symbolic.grammar import Grammar, text_values
 from k2n.symbolic.problem import Found, Problem
@@ -14,6 +15,14 @@ from k2n.symbolic.problem import Found, Problem
 # Each engine is a module with `find(problem: Problem) -> Findings`.
 ENGINES = {"exhaustive": "k2n.symbolic.exhaustive", "pysr": "k2n.symbolic.pysr_engine"}
 LOSSES = ("absolute", "relative")
+
+
+def check_engine(engine: str) -> None:
+    """Refuse an engine that does not exist or is not installed."""
+    if engine not in ENGINES:
+        raise InputError(f"Unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
+    if engine == "pysr" and find_spec("pysr") is None:  # To import it would start Julia here.
+        require("pysr", "pysr")
 
 
 def search(
@@ -41,8 +50,7 @@ def search(
     With `transforms`, 1/y and log y are searched as well as y, provided that y keeps one sign;
     errors are always those of y. `effort` scales the work done. `seed` affects only `pysr`.
     """
-    if engine not in ENGINES:
-        raise InputError(f"Unknown engine {engine!r}. Choose from {', '.join(ENGINES)}.")
+    check_engine(engine)
     if max_size < 1 or effort <= 0 or time_limit_s <= 0:
         raise InputError("max_size, effort and time_limit_s must be positive.")
     grammar = Grammar.of(operators, costs)
