@@ -117,7 +117,7 @@ class Regression:
             found[1] = np.hypot(found[1], slack * typical)
             clear = np.where(found[1] < MEASURED_BELOW * np.abs(found[0]), found[0], 0.0)
             attempts.append(
-                (np.median(np.linalg.norm(clear, axis=1)), np.count_nonzero(clear), found)
+                (np.median(np.linalg.norm(clear, axis=1)), int(np.count_nonzero(clear)), found)
             )
             if attempts[-1][0] > typical / 3:
                 break
