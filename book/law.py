@@ -56,7 +56,8 @@ show(
     draw.plot_trust(network, newton(names), training, MATTERS_ABOVE),
     "law-trust",
     caption="The network is right where it has to be. On edges that carry a tiny share of any "
-    "body's acceleration, nothing in training holds it to the truth.",
+    "body's acceleration, nothing in training holds it to the truth. The row of errors at one "
+    "belongs to Proteus, which has a mass in JPL's list but pulls on nothing in these orbits.",
     alt="A scatter plot of each edge's error against its share of a body's acceleration. Errors "
     "are small for large shares, on the right, and grow to the left.",
 )
@@ -134,7 +135,7 @@ show(
     caption="The messages against Newton's force, computed with JPL's masses. Each colour is a "
     "planetary system; bodies that pull on nothing are left out.",
     alt="Dots lie along a diagonal over many powers of ten. Below, their differences from it are "
-    "fractions of a per cent.",
+    "fractions of a per cent for all but the lightest moon.",
 )
 
 # %% [markdown]

@@ -258,8 +258,8 @@ after the refit. The worst body of all under the refitted formula is
 # **Assumed.** That the formula is the whole story, and that no body is missing.
 #
 # **Learned.** Nearly every mass, and a forecast of the planets far better than the network's. The
-# formula was distilled from the network and yet beats it, because it has almost no freedom left in
-# which to be wrong.
+# formula was distilled from the network and yet beats it there, because it has almost no freedom
+# left in which to be wrong.
 #
 # **The data cannot tell** the mass of a body that disturbs nothing. An honest method says so, and
 # gives a bound.
