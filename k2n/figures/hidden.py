@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from k2n.arrays import Array
+from k2n.data.bundled import DAY_S
 from k2n.figures.style import BLUE, FAINT, GREY, INK, ORANGE, TEAL, canvas, colour_of
 from k2n.nbody.hidden import REQUIRED_GAIN, Finding, SkyMap, pull_of, ra_dec_deg
 from k2n.nbody.hidden_evidence import Evidence
 
-YEAR_S, J2000_JD = 365.25 * 86400, 2451545.0
+YEAR_S, J2000_JD = 365.25 * DAY_S, 2451545.0
 NM_PER_KM = 1e12
 
 

@@ -26,10 +26,8 @@ def plot_by_body(
         ax.scatter(places, newton, c="white", edgecolors=colours, zorder=3)
         ax.scatter(places, full, c=colours, zorder=3)
         ax.set_title("○ Newton alone     ● with bulges and relativity")
-    ax.set(yscale="log", ylabel=label, xlim=(-0.8, len(names) - 0.2))
-    ax.set_xticks(places, [name.title() for name in names], rotation=90, size=9)
-    for tick, colour in zip(ax.get_xticklabels(), colours, strict=True):
-        tick.set_color(colour)
+    ax.set(yscale="log", ylabel=label)
+    style.label_bodies(ax, names)
     ax.grid()
     return figure
 

@@ -59,11 +59,16 @@ def judged_bodies(data: Trajectories, anchor: int | None) -> Array:
     return data.trusted & (np.arange(len(data.names)) != anchor)
 
 
+def less_anchor(values: Array, anchor: int | None) -> Array:
+    """Values (snapshots, bodies, ...) less the anchor's, if there is an anchor."""
+    return values if anchor is None else values - values[:, anchor, None]
+
+
 def relative_to(data: Trajectories, anchor: int | None) -> Trajectories:
     """The data with the anchor's acceleration taken from every body's. It then judges nothing."""
     if anchor is None:
         return data
-    accelerations = data.accelerations - data.accelerations[:, anchor, None]
+    accelerations = less_anchor(data.accelerations, anchor)
     noise = np.hypot(data.noise, data.noise[anchor])
     trusted = judged_bodies(data, anchor)
     return replace(data, accelerations=accelerations, noise=noise, trusted=trusted)
@@ -76,8 +81,7 @@ class Relative(NamedTuple):
     anchor: int | None
 
     def accelerations(self, positions: Array, velocities: Array) -> Array:
-        found = self.model.accelerations(positions, velocities)
-        return found if self.anchor is None else found - found[:, self.anchor, None]
+        return less_anchor(self.model.accelerations(positions, velocities), self.anchor)
 
 
 def _is_shared(residuals: Array) -> bool:
@@ -91,7 +95,7 @@ def _is_shared(residuals: Array) -> bool:
 
 def _measure_from(data: Trajectories, anchor: int, seed: int) -> Pulls:
     """The pulls in the frame of the centre of mass, allowing for how well that is known."""
-    relative = relative_to(data, anchor).accelerations
+    relative = less_anchor(data.accelerations, anchor)
     centre, doubt = np.zeros_like(relative[:, 0]), 0.0
     if judged_bodies(data, anchor).sum() > 1:
         centre, doubt = _centre_of_mass(_leftovers(data, anchor, relative), relative, anchor)

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
 from k2n.arrays import Array
+from k2n.data.bundled import DAY_S
 from k2n.data.trajectories import Trajectories
 from k2n.errors import InputError
 from k2n.files import drafting
@@ -22,7 +23,7 @@ STEPS_PER_CHECKPOINT = 1000
 PATIENCE_EPOCHS = 20
 NETWORK_RATE, MASS_RATE = 1e-3, 0.1
 INPUT_NOISE = 0.01
-AU_KM, DAY_S = 149_597_870.7, 86_400.0
+AU_KM = 149_597_870.7
 
 
 class PaperTraining:

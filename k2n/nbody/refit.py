@@ -8,7 +8,7 @@ import sympy
 from k2n.arrays import Array, body_rms
 from k2n.data.trajectories import Trajectories
 from k2n.nbody.forces import M1, M2, FormulaForce, R, separations
-from k2n.nbody.origin import judged_bodies
+from k2n.nbody.origin import judged_bodies, less_anchor
 from k2n.nbody.pulls import snapshot_weights, typical_size
 from k2n.nbody.weighing import BLOCKS, Solution, solve
 
@@ -156,9 +156,7 @@ class _Problem:
         return np.where(self.is_exponent, constants + shift, scaled), masses
 
     def _observed(self, accelerations: Array) -> Array:
-        if self.anchor is not None:
-            accelerations = accelerations - accelerations[:, self.anchor, None]
-        return accelerations[:, self.judged]
+        return less_anchor(accelerations, self.anchor)[:, self.judged]
 
     def _summed(self, pulls: Array) -> Array:
         return (np.where(self.is_pair, pulls, 0.0)[..., None, :] @ self.directions)[:, :, 0]

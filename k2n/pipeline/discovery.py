@@ -92,20 +92,20 @@ def learn(training: Trajectories, seed: int = 0, network: PairForce | None = Non
     """Measure the pulls, weigh by them, and train a network, unless one is given."""
     frame = find_frame(training, seed)
     weights = weigh_by_reaction(frame.pulls, seed)
-    pulls, learned = frame.pulls, Learned(frame, weights, None, network, is_given=bool(network))
+    pulls, learned = frame.pulls, Learned(frame, weights, network, is_given=bool(network))
     if network:
         return learned
     first = np.inf
     if pulls.is_measured.any():
-        warm = warm_start(pulls, weights, seed)
-        trained = train(pulls, warm, seed)
-        learned, first = Learned(frame, weights, warm, trained), shortfall(pulls, trained)
+        trained = train(pulls, warm_start(pulls, weights, seed), seed)
+        learned, first = Learned(frame, weights, trained), shortfall(pulls, trained)
     if first > STALLED and np.any(pulls.unexplained < NO_PAIR_LAW):
         # In a crowd, or in noise, few pulls are measured. Bodies of similar mass need none.
         equal = np.ones(len(training.names))
         second = train_on_motion_alone(pulls, untrained(pulls, equal, seed, blind=True))
         if shortfall(pulls, second) < first:
-            return Learned(frame, Weights(equal, equal == 0, equal == 0), learned.warm, second)
+            nobody = np.zeros(len(equal), dtype=bool)
+            return Learned(frame, Weights(equal, is_weighed=nobody, is_silent=nobody), second)
     return learned
 
 

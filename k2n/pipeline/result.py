@@ -33,11 +33,10 @@ OPEN_PARTS = {
 
 
 class Learned(NamedTuple):
-    """The four steps of training. The networks are None if no pull could be measured."""
+    """What training gives. The network is None if no pair law could explain the motion."""
 
     frame: Frame
     weights: Weights
-    warm: PairForce | None
     network: PairForce | None
     is_given: bool = False
     """Whether the network was trained some other way, and must stand or fall by its messages."""

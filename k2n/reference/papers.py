@@ -20,7 +20,6 @@ KEPLER_ECCENTRICITY = 0.09264  # Astronomia Nova (1609), as that paper quotes it
 
 # Lemos, Jeffrey, Cranmer, Ho and Battaglia (2023), doi:10.1088/2632-2153/acfa63. These come from
 # the authors' summary and released results, not from the text of the journal.
-LEMOS_BODIES = 31
 LEMOS_FORCE_EXPONENT = -2.0
 LEMOS_LAW_COMPLEXITY = 13  # F_x = C m0 m1 x / r³
 # The median error of the masses that the network alone learns, over seven released runs.
