@@ -49,6 +49,7 @@ def assemble(tracks: list[Track], source: str, max_snapshots: int, seed: int = 0
         _stacked(motions, at).take(usable),
         holdout_start=float(np.quantile(at[usable], 1 - HOLDOUT_SHARE)),
         source=source,
+        runs=(tuple(tracks),),
         warnings=_warnings(motions, unchecked),
     ).sample(max_snapshots, seed)
 

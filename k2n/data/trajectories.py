@@ -2,10 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from k2n.arrays import Array, rms
+
+if TYPE_CHECKING:
+    from k2n.data.tracks import Track
+
+
+class Unit(NamedTuple):
+    """A unit as the input spells it, and its `size` in km, s or radians."""
+
+    name: str
+    size: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +45,11 @@ class Trajectories:
     warnings: tuple[str, ...] = ()
     has_error_bars: bool = False
     """Whether `errors` follow from error bars in the table, not from its scatter."""
+    runs: tuple[tuple["Track", ...], ...] = ()
+    """The rows as they were measured: for each run, one track for each of `names`."""
+    length_unit: Unit = Unit("km", 1.0)
+    """The input's own unit, if it `has_units`; so is `time_unit`."""
+    time_unit: Unit = Unit("s", 1.0)
 
     @property
     def noise(self) -> Array:
@@ -68,6 +84,7 @@ class Trajectories:
             accelerations=self.accelerations[:, bodies],
             trusted=self.trusted[bodies],
             errors=self.errors[:, bodies],
+            runs=tuple(tuple(run[body] for body in bodies) for run in self.runs),
         )
 
     def sample(self, count: int, seed: int = 0) -> "Trajectories":
