@@ -17,11 +17,20 @@ else
   $(error K2N_ENV is conda or venv, not "$(K2N_ENV)")
 endif
 
-.PHONY: book test lint check-site lab bench notebooks env which-env help
+# A folder that holds the S2 observations, which then need no download.
+K2N_DATA ?= $(abspath $(wildcard ../shared/observations/s2))
+ifneq ($(K2N_DATA),)
+  export K2N_DATA
+endif
+
+.PHONY: book pdf test lint check-site lab bench notebooks env which-env help
 .NOTPARALLEL:
 
 book: env ## Run every chapter and render _build/html; ARGS goes to `k2n build`
 	$(RUN) k2n build --engine $(ENGINE) $(ARGS)
+
+pdf: book ## Build the book, then print it as one PDF with Chromium
+	$(RUN) python -m k2n.publish.pdf
 
 test: lint ## Lint, types, import rules and tests; ARGS goes to pytest
 	$(RUN) pytest $(ARGS)

@@ -19,8 +19,10 @@ dependencies:
   - matplotlib-base=3.10.9
   - numba=0.68.0
   - numpy=1.26.4
+  - openpyxl=3.1.5
   - pandas=2.3.3
   - platformdirs=4.13.0
+  - pooch=1.9.0
   - pyarrow=17.0.0
   - pytorch-cpu=2.4.1
   - scipy=1.17.1
