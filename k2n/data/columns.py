@@ -1,23 +1,22 @@
 """From a trajectory table's columns to numbers: names, units and dates."""
 
-import re
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from k2n.arrays import Array, rms
+from k2n.arrays import rms
 from k2n.data.bundled import DAY_S
+from k2n.data.cells import J2000_JD, check_cells, numbers_in, times_in
 from k2n.data.error_bars import error_bars, split_unit
+from k2n.data.units import factor
 from k2n.errors import InputError
 
-J2000_JD, J2000 = 2451545.0, pd.Timestamp("2000-01-01 12:00", tz="UTC")
 JULIAN_DATES = (1e6, 4e6)  # Days in this range are dates, from 1976 BC to AD 6239.
 # Each by order of derivative.
 KINDS = ("positions", "velocities", "accelerations")
 PREFIXES, UNITS = ("", "v", "a"), ("km", "km/s", "km/s2")
-OTHER_NAMES = {"t": "time", "date": "time", "name": "body", "id": "body"}
+OTHER_NAMES = {"t": "time", "date": "time", "epoch": "time", "name": "body", "id": "body"}
 BODY_COLUMNS = ("body", "name", "id")
 
 
@@ -39,7 +38,7 @@ def rows_of(table: pd.DataFrame, source: str) -> Rows:
     """Check a table with columns `time,body,x,y[,z][,vx,vy[,vz]][,ax,ay[,az]]` and convert it."""
     if table.iloc[0].hasnans:  # A column with no values counts as absent.
         table = table.dropna(axis=1, how="all")
-    headers = _headers(table, source)
+    headers = headers_of(table, source)
     axes = "xyz" if headers.keys() & {"z", "vz", "az"} else "xy"
     wanted = {
         order: [prefix + axis for axis in axes]
@@ -55,9 +54,9 @@ def rows_of(table: pd.DataFrame, source: str) -> Rows:
     columns = {name: table[headers[name][0]] for name in needed}
     units = {name: headers[name][1] for name in needed if name != "body"}
     for name in ("time", "body"):
-        _check_cells(columns[name], columns[name].isna().to_numpy(), source, "is empty")
+        check_cells(columns[name], columns[name].isna().to_numpy(), source, "is empty")
 
-    times, is_clock, is_dated = _times(columns["time"], source)
+    times, is_clock, is_dated = times_in(columns["time"], source)
     if is_clock:
         units["time"] = "s"
     with_unit = [name for name in units if units[name] and name != "time"]
@@ -68,7 +67,7 @@ def rows_of(table: pd.DataFrame, source: str) -> Rows:
         )
 
     def scale(name: str, unit: str, target: str) -> float:
-        return _factor(unit, target, name, source) if with_unit else 1.0
+        return factor(unit, target, name, source) if with_unit else 1.0
 
     time_scale = scale("time", units["time"], "s")
     if time_scale == DAY_S and JULIAN_DATES[0] < times[0] < JULIAN_DATES[1]:
@@ -76,12 +75,14 @@ def rows_of(table: pd.DataFrame, source: str) -> Rows:
     numbers = {"time": times * time_scale}
     for order, names in wanted.items():
         for name in names:
-            numbers[name] = _numbers(columns[name], source, scale(name, units[name], UNITS[order]))
+            numbers[name] = numbers_in(
+                columns[name], source, scale(name, units[name], UNITS[order])
+            )
         sigmas = []
         for bar in _error_bars(table, [columns[name] for name in names], is_position=not order):
             unit = split_unit(bar)[1] or units[names[0]]
-            sigmas.append(_numbers(table[bar], source, scale(bar, unit, UNITS[order])))
-            _check_cells(table[bar], sigmas[-1] < 0, source, "is a negative error bar")
+            sigmas.append(numbers_in(table[bar], source, scale(bar, unit, UNITS[order])))
+            check_cells(table[bar], sigmas[-1] < 0, source, "is a negative error bar")
         if sigmas:  # A zero cannot weight a fit, so it counts as blank.
             sigma = rms(np.array(sigmas), axis=0)
             numbers[f"{PREFIXES[order]}sigma"] = np.where(sigma > 0, sigma, np.nan)
@@ -100,7 +101,7 @@ def _error_bars(table: pd.DataFrame, axes: list[pd.Series], is_position: bool) -
     return bars or error_bars(labels)[:is_position]
 
 
-def _headers(table: pd.DataFrame, source: str) -> dict[str, tuple[object, str]]:
+def headers_of(table: pd.DataFrame, source: str) -> dict[str, tuple[object, str]]:
     """Each column's label and unit, under its lower-case name."""
     known = {"time", "body", *(prefix + axis for prefix in PREFIXES for axis in "xyz")}
     headers: dict[str, tuple[object, str]] = {}
@@ -114,69 +115,3 @@ def _headers(table: pd.DataFrame, source: str) -> dict[str, tuple[object, str]]:
         if other in headers:
             headers.setdefault(name, headers[other])
     return headers
-
-
-def _times(column: pd.Series, source: str) -> tuple[Array, bool, bool]:
-    """Times as numbers; whether they are seconds from dates or durations; whether from dates."""
-    if pd.api.types.is_timedelta64_dtype(column):
-        return column.dt.total_seconds().to_numpy(), True, False
-    if pd.api.types.is_numeric_dtype(column) or re.fullmatch(
-        r"-?[\d.,]+([eE].*)?", str(column.iloc[0])
-    ):
-        return _numbers(column, source), False, False
-    codes, distinct = pd.factorize(column)
-    dates = pd.to_datetime(pd.Index(distinct.tolist()), format="ISO8601", utc=True, errors="coerce")
-    advice = "is neither a number nor an ISO date such as 2010-01-31T12:00 (1678 to 2261)"
-    _check_cells(column, dates.isna()[codes], source, advice)
-    seconds = (dates.as_unit("us") - J2000.as_unit("us")) / pd.Timedelta(seconds=1)
-    return seconds.to_numpy()[codes], True, True
-
-
-def _numbers(column: pd.Series, source: str, scale: float = 1.0) -> Array:
-    if not pd.api.types.is_numeric_dtype(column):
-        parsed = pd.to_numeric(column.astype(object), errors="coerce")
-        is_bad = (parsed.isna() & column.notna()).to_numpy()
-        # One word turns a column of decimal commas into text: point at the word, if any.
-        is_word = is_bad & ~column.astype(str).str.fullmatch(r"-?\d*,[-+\deE]+").to_numpy()
-        _check_cells(column, is_word if is_word.any() else is_bad, source, "is not a number")
-        column = parsed
-    values = column.to_numpy(dtype=float, na_value=np.nan)
-    # A value's square must not overflow.
-    _check_cells(column, np.abs(values) > 1e100, source, "is infinite or too large")
-    return values if scale == 1 else values * scale
-
-
-def _check_cells(column: pd.Series, is_bad: Array, source: str, fault: str) -> None:
-    """Refuse a column at its first bad cell."""
-    if is_bad.any():
-        line, value = next(iter(column[is_bad].items()))
-        cell = "the cell" if pd.isna(value) else repr(str(value)[:40])
-        where = f"{source}, {column.index.name or 'row'} {line}"
-        raise InputError(f"{where}: {cell} in column {column.name!r} {fault}.")
-
-
-def _factor(unit: str, target: str, column: str, source: str) -> float:
-    """What a value in `unit` is multiplied by to be in `target`."""
-    if unit.lower().replace("^", "") == target or (unit, target) == ("d", "s"):
-        return DAY_S if unit == "d" else 1.0  # What k2n itself writes needs no astropy.
-    from astropy import units
-
-    spellings = {
-        units.s: ("sec", "secs", "seconds"),
-        units.min: ("mins", "minutes"),
-        units.h: ("hrs", "hours"),
-        units.d: ("days", "jd", "mjd"),
-        units.yr: ("yrs", "years"),
-        units.m: ("metre", "metres", "meters"),
-    }
-    aliases = {word: meaning for meaning, words in spellings.items() for word in words}
-    with units.add_enabled_aliases(aliases), warnings.catch_warnings():
-        warnings.simplefilter("ignore", units.UnitsWarning)  # It frowns on "km/s/s".
-        for spelling in (unit, unit.lower()):
-            parsed = units.Unit(spelling, parse_strict="silent")
-            if parsed.is_equivalent(target):
-                return float(parsed.to(target))
-    raise InputError(
-        f"{source}: the unit [{unit}] of column {column!r} does not convert to {target}. "
-        "Correct it, or remove every unit to work in the table's own."
-    )

@@ -9,8 +9,11 @@ from typing import TypeAlias
 import pandas as pd
 
 from k2n.data.bundled import DAY_S
-from k2n.data.columns import BODY_COLUMNS, J2000_JD, Rows, rows_of
+from k2n.data.cells import J2000_JD
+from k2n.data.columns import BODY_COLUMNS, rows_of
 from k2n.data.horizons import VectorTable, is_horizons, read_horizons
+from k2n.data.sky import SkyTable
+from k2n.data.sky_columns import is_sky, sky_table
 from k2n.data.snapshots import assemble
 from k2n.data.tables import check_row_count, read_table, readable
 from k2n.data.tracks import gather
@@ -32,13 +35,27 @@ def read_trajectories(
     and whatever is given is checked. At most `max_snapshots` random snapshots are returned, the
     last tenth of them held out. A body whose acceleration cannot be trusted is named in `warnings`.
     """
+    data = read_observations(source, max_snapshots, seed)
+    if isinstance(data, SkyTable):
+        raise InputError(f"{data.source} holds offsets on the sky, and this needs trajectories.")
+    return data
+
+
+def read_observations(
+    source: Paths | pd.DataFrame, max_snapshots: int = 20000, seed: int = 0
+) -> Trajectories | SkyTable:
+    """Read trajectories as `read_trajectories` does, or a sky table if the columns are those."""
     if isinstance(source, pd.DataFrame):
         name = "the table"
-        tables = [_rows_of_frame(source, name)]
+        found = [(name, _checked(source, name))]
     else:
         paths = _paths(source)
         name = str(paths[0]) + f" and {len(paths) - 1} more" * (len(paths) > 1)
-        tables = _read_files(paths, name)
+        found = _read_files(paths, name)
+    if any(is_sky(table) for _, table in found):
+        return sky_table(found, name)
+    tables = [rows_of(table, path) for path, table in found]
+    del found
     tracks, warnings = gather(tables, name)
     has_units, is_dated = tables[0].has_units, tables[0].is_dated
     del tables  # The rows take as much memory again as the tracks.
@@ -54,13 +71,13 @@ def read_trajectories(
     )
 
 
-def _rows_of_frame(table: pd.DataFrame, name: str) -> Rows:
+def _checked(table: pd.DataFrame, name: str) -> pd.DataFrame:
     check_row_count(len(table), name)
     if set(table.index.names) - {None, "line", "row", *table.columns}:
         table = table.reset_index()
     if table.empty:
         raise InputError(f"{name} has no rows of data.")
-    return rows_of(table, name)
+    return table
 
 
 def _paths(source: Paths) -> list[Path]:
@@ -72,25 +89,27 @@ def _paths(source: Paths) -> list[Path]:
     return [readable(path) for path in paths]
 
 
-def _read_files(paths: Sequence[Path], name: str) -> list[Rows]:
-    tables: list[Rows] = []
+def _read_files(paths: Sequence[Path], name: str) -> list[tuple[str, pd.DataFrame]]:
+    tables: list[tuple[str, pd.DataFrame]] = []
     replies: list[tuple[Path, VectorTable]] = []
     for path in track(paths, "Reading"):
         if is_horizons(path):
             replies += [(path, reply) for reply in read_horizons(path)]
         else:
-            tables.append(rows_of(read_table(path, labels=BODY_COLUMNS), str(path)))
-        sizes = [len(table.numbers) for table in tables] + [len(r.table) for _, r in replies]
+            tables.append((str(path), read_table(path, labels=BODY_COLUMNS)))
+        sizes = [len(table) for _, table in tables] + [len(r.table) for _, r in replies]
         check_row_count(sum(sizes), name)
     if tables and replies:
         raise InputError(
-            f"{replies[0][0]} is a Horizons table but {tables[0].source} is not, so their origins "
+            f"{replies[0][0]} is a Horizons table but {tables[0][0]} is not, so their origins "
             "and axes may differ. Give files of one kind."
         )
-    return tables or _rows_of_replies(replies)
+    return tables or _tables_of_replies(replies)
 
 
-def _rows_of_replies(replies: Sequence[tuple[Path, VectorTable]]) -> list[Rows]:
+def _tables_of_replies(
+    replies: Sequence[tuple[Path, VectorTable]],
+) -> list[tuple[str, pd.DataFrame]]:
     """Horizons tables about one centre, with the centre itself added if it is a body."""
     first_path, first = replies[0]
     for path, reply in replies:
@@ -108,4 +127,4 @@ def _rows_of_replies(replies: Sequence[tuple[Path, VectorTable]]) -> list[Rows]:
         origin = pd.DataFrame(0.0, times.index, tables[0][1].columns)
         origin["time [d]"], origin["body"] = times.to_numpy(), first.centre
         tables.append((str(first_path), origin))
-    return [rows_of(table, path) for path, table in tables]
+    return tables
