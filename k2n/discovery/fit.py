@@ -9,11 +9,11 @@ import sympy
 
 from k2n.arrays import Array, rms
 from k2n.discovery.frames import Observations
-from k2n.discovery.laws import Curve, Formula, count_nodes
+from k2n.discovery.laws import count_nodes
 from k2n.dynamics.forces import M1, M2, FormulaForce
+from k2n.dynamics.laws import LIGHTEST, Curve, Formula
 from k2n.stats.least_squares import Estimate, least_squares
 
-LIGHTEST = 1e-30
 ROUGH = 0.03  # The relative error allowed at first, so that the start does not matter.
 SHARED_AT_MOST = 2e-3
 LARGEST_LOG = 300.0

@@ -7,9 +7,9 @@ import sympy
 
 from k2n.arrays import Array
 from k2n.discovery.fit import LawFit, Model
-from k2n.discovery.laws import Curve
 from k2n.discovery.pair_regression import Pulls
 from k2n.dynamics.forces import MATTERS_ABOVE, FormulaForce
+from k2n.dynamics.laws import Curve
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,19 +1,13 @@
-"""Laws of force with free constants: a formula, or a free curve in distance."""
+"""The algebra of laws: a law's factor in the masses, its power of distance, and its size."""
 
-from collections.abc import Callable
 from functools import cache
-from typing import Any
 
-import numpy as np
 import sympy
-from numpy.polynomial.chebyshev import chebvander
 
-from k2n.arrays import Array
 from k2n.dynamics.forces import M1, M2, R
 from k2n.symbolic.grammar import Grammar
 
 MASS_FACTORS = (M1 * M2, M1 + M2, sympy.Integer(1))
-CURVE_TERMS = 14
 OPERATORS = "+,-,*,/,^,exp"
 
 
@@ -50,83 +44,3 @@ def free_exponents(law: sympy.Expr) -> sympy.Expr:
         lambda node: node.is_Pow and node.exp.is_Rational and node.base.has(R),
         lambda node: node.base ** sympy.Float(node.exp),
     )
-
-
-@cache
-def _compiled(expression: sympy.Expr, constants: tuple[sympy.Symbol, ...] = ()) -> Any:
-    """Functions of m1, m2, r and the constants: the pull, and its slopes in all but r."""
-    pull, arguments = expression / M1, (M1, M2, R, *constants)
-    slopes = [pull.diff(symbol) for symbol in (M1, M2, *constants)]
-    return [sympy.lambdify(arguments, f, np, cse=True, docstring_limit=0) for f in (pull, slopes)]
-
-
-class Formula:
-    """A law in m1, m2 and r whose floating-point numbers are to be fitted.
-
-    `template` has the symbols `constants` in their place. Exponents are fitted as they are, and
-    other constants by their logarithms, in which c·r^p is far nearer to linear.
-    """
-
-    def __init__(self, law: sympy.Expr) -> None:
-        # Equal numbers stay equal: that keeps m1^p·m2^p symmetric.
-        numbers = dict.fromkeys(n for n in sympy.preorder_traversal(law) if n.is_Float)
-        self.constants = tuple(sympy.symbols(f"c1:{len(numbers) + 1}"))
-        self.template = law.xreplace(dict(zip(numbers, self.constants, strict=True)))
-        exponents = {power.exp for power in self.template.atoms(sympy.Pow)}
-        self.is_exponent = np.array([symbol in exponents for symbol in self.constants], bool)
-        values = np.array(list(numbers), float)
-        self.signs = np.sign(values)
-        self.start = np.where(self.is_exponent, values, np.log(np.abs(values)))
-
-    def values(self, fitted: Array) -> Array:
-        """The constants, from the numbers that are fitted for them."""
-        return np.where(self.is_exponent, fitted, self.signs * np.exp(fitted))
-
-    def expression(self, fitted: Array) -> sympy.Expr:
-        numbers = map(sympy.Float, self.values(fitted))
-        return self.template.xreplace(dict(zip(self.constants, numbers, strict=True)))
-
-    def on(self, r: Array) -> tuple[Callable[..., Array], Callable[..., tuple[Array, ...]]]:
-        """The pulls (t, i, j) at distances `r`, and their slopes, from constants and masses."""
-        pull, slopes = _compiled(self.template, self.constants)
-
-        def pulls(fitted: Array, masses: Array) -> Array:
-            return np.broadcast_to(pull(masses[:, None], masses, r, *self.values(fitted)), r.shape)
-
-        def derivatives(fitted: Array, masses: Array) -> tuple[Array, ...]:
-            values = self.values(fitted)
-            own, other, *rest, _ = np.broadcast_arrays(
-                *slopes(masses[:, None], masses, r, *values), r
-            )
-            return own, other, np.stack(rest, axis=-1) * np.where(self.is_exponent, 1.0, values)
-
-        return pulls, derivatives
-
-
-class Curve:
-    """A `factor` in the masses, times r^`power`, times a Chebyshev series in log r."""
-
-    def __init__(self, factor: sympy.Expr, power: float, r: Array) -> None:
-        self.factor, self.power = factor, power
-        self.middle = np.sqrt(r.min() * r.max())
-        self.half_span = max(np.log(r.max() / self.middle), 1e-4)
-
-    def basis(self, r: Array) -> Array:
-        """(..., terms) each term's function of distance."""
-        log_r = np.log(r / self.middle)
-        series = chebvander(log_r / self.half_span, CURVE_TERMS - 1)
-        return np.ascontiguousarray(series * np.exp(self.power * log_r)[..., None])
-
-    def on(self, r: Array) -> tuple[Callable[..., Array], Callable[..., tuple[Array, ...]]]:
-        """As `Formula.on`."""
-        (pull, slopes), basis = _compiled(self.factor), self.basis(r)
-
-        def pulls(fitted: Array, masses: Array) -> Array:
-            return pull(masses[:, None], masses, r) * (basis @ fitted)
-
-        def derivatives(fitted: Array, masses: Array) -> tuple[Array, ...]:
-            (own, other), radial = slopes(masses[:, None], masses, r), basis @ fitted
-            strengths = np.broadcast_to(pull(masses[:, None], masses, r), r.shape[1:])
-            return own * radial, other * radial, basis * strengths[..., None]
-
-        return pulls, derivatives

@@ -8,13 +8,14 @@ import sympy
 from scipy.optimize import minimize_scalar, nnls
 
 from k2n.arrays import Array, body_rms, rms
-from k2n.discovery.fit import LIGHTEST, LawFit, Model
+from k2n.discovery.fit import LawFit, Model
 from k2n.discovery.force_samples import Forces, measured_forces
 from k2n.discovery.frames import Observations, anchored
-from k2n.discovery.laws import CURVE_TERMS, MASS_FACTORS, Curve
+from k2n.discovery.laws import MASS_FACTORS
 from k2n.discovery.pair_regression import Pulls
 from k2n.discovery.selection import better_frame, rank
 from k2n.dynamics.forces import M1, M2
+from k2n.dynamics.laws import CURVE_TERMS, LIGHTEST, Curve
 
 POWERS = np.linspace(-4.9, 2.3, 19)
 # Relative errors below which a body gains nothing more. The first keeps the scan's minimum wide,

@@ -22,6 +22,7 @@ from k2n.progress import track
 TOLERANCE = 1e-11
 SPARE_PAIR_EVALUATIONS = 2e8  # About a second's work, for close encounters.
 STAGES = 100  # Compiled code returns this often, to show progress and to allow an interrupt.
+NO_SEEDS = kernel.Seeds(*np.empty((3, 0, 0)))
 
 
 class UnresolvedEncounter(RuntimeWarning):
@@ -57,11 +58,10 @@ def rollout(
     start = np.pad([positions, velocities, accelerations], ((0, 0), (0, 0), (0, 3 - dimensions)))
     path = np.tile(start[:2].reshape(2, 1, -1), (1, len(times), 1))
     if times[-1] != 0:
-        speed, quickest = _scales(start, abs(times[-1]))
-        state = _starting_state(start, times[-1], quickest, tolerance * speed)
+        state, strongest = starting_state(start, times[-1], tolerance)
         if step:
             state.clock["longest"], state.clock["tolerance"] = step, np.inf
-        advance = _stepper(model, state, dimensions, 1e12 * speed / quickest, times, path)
+        advance = _stepper(model, state, dimensions, strongest, times, path)
         advance(0.0)  # Compile now, or the progress bar would count that as the first stage.
         for until in track(np.linspace(0, times[-1], STAGES + 1)[1:], "Rolling out"):
             advance(until)
@@ -88,30 +88,41 @@ def _check(model: Motion, positions: Array, velocities: Array, times: Array) -> 
         raise InputError(f"The model needs a positive mass for each of {len(positions)} bodies.")
 
 
-def _scales(start: Array, duration: float) -> tuple[float, float]:
+def _scales(start: Array, duration: float, pairs: Array | None) -> tuple[float, float]:
     """The bodies' typical relative speed, and the shortest time in which a pair rearranges."""
-    first, second = np.triu_indices(start.shape[1], 1)
+    first, second = np.nonzero(np.tri(start.shape[1], k=-1) if pairs is None else pairs)
     r, speed, pull = np.linalg.norm(start[:, first] - start[:, second], axis=-1)
     speed = np.maximum(speed, r / duration * 1e-3)
     quickest = 1 / np.maximum(speed / r, np.sqrt(pull / r)).max()
     return float(rms(np.maximum(speed, pull * quickest))), float(min(quickest, duration))
 
 
-def _starting_state(start: Array, end: float, quickest: float, tolerance: float) -> kernel.State:
-    """The method starts itself, from first order and a step so short that this is enough."""
-    bodies = start.shape[1]
-    x, v, a = start.reshape(3, -1)
+def starting_state(
+    start: Array,
+    end: float,
+    tolerance: float,
+    slopes: Array | None = None,
+    pairs: Array | None = None,
+) -> tuple[kernel.State, float]:
+    """The integrator at `start`, and the acceleration above which a force counts as absurd.
+
+    `start` (3, bodies, 3) holds positions, velocities and accelerations, with derivatives `slopes`.
+    The method starts itself, from first order and a step so short that this is enough.
+    """
+    bodies, (speed, quickest) = start.shape[1], _scales(start, abs(end), pairs)
+    x, v, a = np.hstack([part.reshape(3, -1) for part in (start, slopes) if part is not None])
     clock = np.zeros(1, kernel.CLOCK)
-    clock["order"], clock["written"], clock["tolerance"] = 1, 1, tolerance
+    clock["order"], clock["written"], clock["tolerance"] = 1, 1, tolerance * speed
+    clock["coordinates"], clock["steps_left"] = 3 * bodies, -1
     clock["step"] = np.copysign(1e-7 * quickest, end)
     clock["longest"] = max(quickest, abs(end) / 1000) / 4
     # An absurd force must not set the pace: beyond a million steps, only the velocities may.
-    coasting = _scales(start * [[[1]], [[1]], [[0]]], abs(end))[1]
+    coasting = _scales(start * [[[1]], [[1]], [[0]]], abs(end), pairs)[1]
     clock["shortest"] = max(quickest / 100, min(coasting / 100, abs(end) / 1e6))
     clock["spare_steps"] = SPARE_PAIR_EVALUATIONS / (bodies**2 / 2 + 100)
     differences = np.zeros((kernel.ORDER + 1, len(x)))
     differences[0] = a
-    return kernel.State(
+    state = kernel.State(
         clock=clock,
         now=np.array([x, np.zeros_like(x), v]),
         trial=np.zeros((4, len(x))),
@@ -119,6 +130,7 @@ def _starting_state(start: Array, end: float, quickest: float, tolerance: float)
         ages=np.arange(kernel.ORDER + 1) * clock["step"],
         weights=np.zeros((4, kernel.ORDER + 2)),
     )
+    return state, 1e12 * speed / quickest
 
 
 def _stepper(
@@ -142,7 +154,7 @@ def _stepper(
     forces = ForceTable(pair, state.now[:2].reshape(2, -1, 3), strongest)
 
     def through_table(until: float) -> None:
-        while not kernel.advance(state, forces.table, corrections, until, times, path):
+        while not kernel.advance(state, forces.table, corrections, NO_SEEDS, until, times, path):
             forces.cover(state.trial[:2].reshape(2, -1, 3))
 
     return through_table

@@ -25,7 +25,7 @@ CLOCK = np.dtype(
         (name, np.float64)
         for name in ("time", "step", "longest", "shortest", "spare_steps", "tolerance")
     ]
-    + [(name, np.int64) for name in ("order", "written", "unresolved")]
+    + [(name, np.int64) for name in ("order", "written", "unresolved", "coordinates", "steps_left")]
 )
 
 # Fused multiply-adds only: reordering sums would undo the compensation of round-off.
@@ -33,7 +33,11 @@ compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"co
 
 
 class State(NamedTuple):
-    """The integrator's memory. Vectors are flat, with three numbers to a body."""
+    """The integrator's memory. Vectors are flat, with three numbers to a body.
+
+    After those `coordinates` may come their derivatives, (coordinates, parameters). They take the
+    same steps, so they are exact for the path that is computed.
+    """
 
     clock: Array
     """One `CLOCK` record."""
@@ -60,6 +64,8 @@ class Table(NamedTuple):
     blocks: Array
     """(octaves, pairs) where in `polynomials` a doubling of r² starts; -1 if not yet there."""
     polynomials: Array
+    slopes: Array
+    """As `polynomials`, with a last axis: the pull's slopes in m1, m2 and each constant."""
     work: Array
 
 
@@ -73,10 +79,18 @@ class Corrections(NamedTuple):
     relativity: Array
 
 
+class Seeds(NamedTuple):
+    """The derivatives of the force's own numbers with respect to each parameter."""
+
+    masses: Array
+    constants: Array
+    work: Array
+
+
 @compiled
 def set_pair_pulls(table: Table, trial: Array) -> bool:
     """Write the pair force's accelerations to `trial`; False if the table lacks a distance."""
-    ends, inverse_masses, is_mutual, lowest_octaves, blocks, polynomials, work = table
+    ends, inverse_masses, is_mutual, lowest_octaves, blocks, polynomials, _, work = table
     x, dropped, a = trial[0], trial[1], trial[3]
     # Three short loops let the processor overlap many pairs, which one long loop does not.
     for pair in range(len(ends)):
@@ -85,10 +99,10 @@ def set_pair_pulls(table: Table, trial: Array) -> bool:
             offset = (x[j + axis] - x[i + axis]) + (dropped[j + axis] - dropped[i + axis])
             work[pair, axis] = offset
             square += offset * offset
-        work[pair, 3] = square
+        work[pair, 4] = square
     for pair in range(len(ends)):
         # The bits of r² are its logarithm's whole part, the segment, and the place within it.
-        bits = np.float64(work[pair, 3]).view(np.int64)
+        bits = np.float64(work[pair, 4]).view(np.int64)
         octave = np.uint64((bits >> MANTISSA_BITS) - lowest_octaves[pair])
         work[pair, 3] = 0.0
         if octave >= OCTAVES:
@@ -102,7 +116,7 @@ def set_pair_pulls(table: Table, trial: Array) -> bool:
             odd = odd * (u * u) + polynomials[row, power]
             even = even * (u * u) + polynomials[row, power - 1]
         work[pair, 3] = even + odd * u
-    for k in range(len(a)):
+    for k in range(len(inverse_masses)):
         a[k] = 0.0
     for pair in range(len(ends)):
         i, j, pull = ends[pair, 0], ends[pair, 1], work[pair, 3]
@@ -111,9 +125,53 @@ def set_pair_pulls(table: Table, trial: Array) -> bool:
             a[i + axis] += force
             if is_mutual:
                 a[j + axis] -= force
-    for k in range(len(a)):
+    for k in range(len(inverse_masses)):
         a[k] *= inverse_masses[k]
     return True
+
+
+@compiled
+def set_variations(table: Table, seeds: Seeds, trial: Array) -> None:
+    """The variational equations: write the derivatives of the accelerations to `trial`.
+
+    It follows `set_pair_pulls`, on a table that holds each pair both ways round.
+    """
+    ends, inverse_masses, _, lowest_octaves, blocks, polynomials, slopes, work = table
+    by_mass, by_constant, change, values = seeds[0], seeds[1], seeds[2][0], seeds[2][1]
+    size, count = len(inverse_masses), by_mass.shape[1]
+    x, a = trial[0, size:].reshape(size, count), trial[3, size:].reshape(size, count)
+    a[:] = 0.0
+    for pair in range(len(ends)):
+        i, j = np.int64(ends[pair, 0]), np.int64(ends[pair, 1])
+        dx, dy, dz = work[pair, 0], work[pair, 1], work[pair, 2]
+        bits = np.float64(work[pair, 4]).view(np.int64)
+        octave = np.uint64((bits >> MANTISSA_BITS) - lowest_octaves[pair])
+        if octave >= OCTAVES:
+            continue
+        row = blocks[octave, pair] + ((bits >> _INSIDE_BITS) & (2**SEGMENT_BITS - 1))
+        u = (bits & (2**_INSIDE_BITS - 1)) * 2.0 ** (1 - _INSIDE_BITS) - 1.0
+        pull, steepness = work[pair, 3] * inverse_masses[i], 0.0
+        for power in range(COEFFICIENTS - 1, 0, -1):
+            steepness = steepness * u + power * polynomials[row, power]
+        lowest_square = np.int64(bits >> MANTISSA_BITS << MANTISSA_BITS).view(np.float64)
+        steepness *= 2.0 ** (SEGMENT_BITS + 2) / lowest_square * inverse_masses[i]
+        for slope in range(slopes.shape[2]):
+            values[slope] = 0.0
+            for power in range(COEFFICIENTS - 1, -1, -1):
+                values[slope] = values[slope] * u + slopes[row, power, slope]
+        own, other = values[0], values[1]
+        for k in range(count):  # The change in the pull over the distance.
+            along = dx * (x[j, k] - x[i, k]) + dy * (x[j + 1, k] - x[i + 1, k])
+            along += dz * (x[j + 2, k] - x[i + 2, k])
+            change[k] = steepness * along + own * by_mass[i // 3, k] + other * by_mass[j // 3, k]
+        for constant in range(len(by_constant)):
+            value = values[2 + constant]
+            for k in range(count):
+                change[k] += value * by_constant[constant, k]
+        for axis in range(3):
+            offset = work[pair, axis]
+            for k in range(count):
+                a[i + axis, k] += pull * (x[j + axis, k] - x[i + axis, k]) + offset * change[k]
 
 
 @compiled
@@ -206,12 +264,13 @@ def correct(state: State, times: Array, path: Array) -> None:
     for_velocity = weights[1, order] / weights[0, order]
     for_position = weights[2, order] / weights[0, order]
     error = 0.0
-    for k in range(size):
+    for k in range(clock.coordinates):
         error += residual[k] ** 2
     error = np.sqrt(error) * abs(for_velocity) / clock.tolerance
 
     # Short steps draw on a reserve that long ones refill, which bounds the work of any rollout.
     clock.spare_steps -= 1.0
+    clock.steps_left -= 1
     is_forced = clock.spare_steps < 0 and abs(step) <= clock.shortest
     is_forced |= abs(step) < 1e-14 * abs(clock.time)
     if error > 100.0 and not is_forced:
@@ -248,14 +307,22 @@ def correct(state: State, times: Array, path: Array) -> None:
 
 @compiled
 def advance(
-    state: State, table: Table, corrections: Corrections, until: float, times: Array, path: Array
+    state: State,
+    table: Table,
+    corrections: Corrections,
+    seeds: Seeds,
+    until: float,
+    times: Array,
+    path: Array,
 ) -> bool:
     """Step past the time `until`; False if the table must first grow to cover `state.trial`."""
     clock = state.clock[0]
-    while abs(clock.time) < abs(until):
+    while abs(clock.time) < abs(until) and clock.steps_left:
         predict(state, clock.step)
         if not set_pair_pulls(table, state.trial):
             return False
         add_corrections(corrections, state.trial)
+        if seeds.masses.shape[1]:
+            set_variations(table, seeds, state.trial)
         correct(state, times, path)
     return True

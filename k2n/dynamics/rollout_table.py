@@ -5,12 +5,15 @@ part in 10¹⁴, one doubling of r² at a time, and only where the bodies go. A 
 therefore roll out equally fast, and a new law needs no compiling.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from k2n.arrays import Array
 from k2n.dynamics.forces import PAIRS_PER_CHUNK, PairForce
 from k2n.dynamics.rollout_kernel import COEFFICIENTS, MANTISSA_BITS, OCTAVES, SEGMENT_BITS, Table
 
+FEW_PAIRS = 6
 _SEGMENTS = 2**SEGMENT_BITS
 _EXPONENT_BIAS = 1023
 # Chebyshev points that include both ends, so that neighbouring segments meet.
@@ -22,17 +25,30 @@ _TO_POLYNOMIAL = np.linalg.inv(np.vander(_NODES, increasing=True)).T
 class ForceTable:
     """A growing `table` of `model`, with no pull stronger than `largest_acceleration`.
 
-    Its `positions` are (2, bodies, 3): the coordinates, and what rounding dropped from them.
+    Its `positions` are (2, bodies, 3): the coordinates, and what rounding dropped from them. Only
+    the `pairs` (i, j) that are True act, j on i; by default all. `slopes(m1, m2, r)` gives the
+    derivatives of the pull that the variational equations need.
     """
 
-    def __init__(self, model: PairForce, positions: Array, largest_acceleration: float) -> None:
-        self._model, self._largest_acceleration = model, largest_acceleration
+    def __init__(
+        self,
+        model: PairForce,
+        positions: Array,
+        largest_acceleration: float,
+        pairs: Array | None = None,
+        slopes: Callable[[Array, Array, Array], Array] | None = None,
+    ) -> None:
+        self._model, self._largest_acceleration, self._slopes = model, largest_acceleration, slopes
         masses = np.asarray(model.masses, dtype=float)
-        self._first, self._second = np.triu_indices(len(masses), 1)
+        pairs = ~np.eye(len(masses), dtype=bool) if pairs is None else pairs
+        self._first, self._second = np.nonzero(pairs)
         m1, m2, r = masses[self._first], masses[self._second], np.sqrt(self._squares(positions))
-        is_mutual = np.allclose(model.force(m1, m2, r), model.force(m2, m1, r), 1e-13, 0.0)
-        if not is_mutual:
-            self._first, self._second = np.nonzero(~np.eye(len(masses), dtype=bool))
+        is_mutual = slopes is None and np.array_equal(pairs, pairs.T)
+        if is_mutual := is_mutual and np.allclose(
+            model.force(m1, m2, r), model.force(m2, m1, r), 1e-13, 0.0
+        ):
+            self._first, self._second = np.nonzero(np.triu(pairs))
+        count = slopes(m1, m2, r).shape[-1] if slopes else 0
         self._rows = 0
         self.table = Table(
             ends=3 * np.column_stack([self._first, self._second]).astype(np.uint32),
@@ -41,27 +57,31 @@ class ForceTable:
             lowest_octaves=self._octaves(positions) - OCTAVES // 2,
             blocks=np.full((OCTAVES, len(self._first)), -1, dtype=np.int32),
             polynomials=np.empty((0, COEFFICIENTS)),
-            work=np.empty((len(self._first), 4)),
+            slopes=np.empty((0, COEFFICIENTS, count)),
+            work=np.empty((len(self._first), 5)),
         )
         self.cover(positions)
 
     def cover(self, positions: Array) -> None:
         """Tabulate every pair around its distance in `positions`."""
-        nearby = (self._octaves(positions) - self.table.lowest_octaves)[:, None] + np.arange(-1, 2)
-        nearby = nearby.clip(0, OCTAVES - 1)
-        pairs, columns = np.nonzero(np.take_along_axis(self.table.blocks.T, nearby, 1) < 0)
+        table = self.table
+        reach = max(1, FEW_PAIRS // len(self._first))  # A call costs as much as a few octaves.
+        nearby = self._octaves(positions) - table.lowest_octaves
+        nearby = (nearby[:, None] + np.arange(-reach, reach + 1)).clip(0, OCTAVES - 1)
+        pairs, columns = np.nonzero(np.take_along_axis(table.blocks.T, nearby, 1) < 0)
         octaves = nearby[pairs, columns]
         rows = self._rows + _SEGMENTS * len(pairs)
-        if rows > len(self.table.polynomials):
-            grown = np.empty((2 * rows, COEFFICIENTS))
-            grown[: self._rows] = self.table.polynomials[: self._rows]
-            self.table = self.table._replace(polynomials=grown)
-        self.table.blocks[octaves, pairs] = np.arange(self._rows, rows, _SEGMENTS)
+        if rows > len(table.polynomials):
+            grown = [
+                np.empty((2 * rows, *old.shape[1:])) for old in (table.polynomials, table.slopes)
+            ]
+            grown[0][: self._rows] = table.polynomials[: self._rows]
+            grown[1][: self._rows] = table.slopes[: self._rows]
+            self.table = table = table._replace(polynomials=grown[0], slopes=grown[1])
+        table.blocks[octaves, pairs] = np.arange(self._rows, rows, _SEGMENTS)
         chunk = PAIRS_PER_CHUNK // _SQUARES.size
         for start in range(0, len(pairs), chunk):
-            fitted = self._interpolate(pairs[start : start + chunk], octaves[start : start + chunk])
-            self.table.polynomials[self._rows : self._rows + len(fitted)] = fitted
-            self._rows += len(fitted)
+            self._interpolate(pairs[start : start + chunk], octaves[start : start + chunk])
 
     def _squares(self, positions: Array) -> Array:
         offsets = (positions[:, self._second] - positions[:, self._first]).sum(axis=0)
@@ -70,7 +90,7 @@ class ForceTable:
     def _octaves(self, positions: Array) -> Array:
         return self._squares(positions).view(np.int64) >> MANTISSA_BITS
 
-    def _interpolate(self, pairs: Array, octaves: Array) -> Array:
+    def _interpolate(self, pairs: Array, octaves: Array) -> None:
         exponents = self.table.lowest_octaves[pairs] + octaves - _EXPONENT_BIAS
         r = np.sqrt(2.0 ** exponents[:, None] * _SQUARES.ravel())
         masses = np.asarray(self._model.masses, dtype=float)
@@ -81,4 +101,10 @@ class ForceTable:
         # Interpolating the change along a segment, not the value, keeps round-off small.
         polynomials = (values - values[:, :1]) @ _TO_POLYNOMIAL
         polynomials[:, 0] += values[:, 0]
-        return polynomials
+        rows = slice(self._rows, self._rows + len(values))
+        self.table.polynomials[rows], self._rows = polynomials, rows.stop
+        if self._slopes:
+            slopes = self._slopes(m1, m2, r) / r[..., None]
+            self.table.slopes[rows] = _TO_POLYNOMIAL.T @ slopes.reshape(
+                len(values), COEFFICIENTS, -1
+            )

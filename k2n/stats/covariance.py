@@ -5,6 +5,8 @@ the weights tapered by slow cosines, are still in the residuals and show how lar
 likely to be (Lazarus et al. 2018). What varies at other rates than the weights does not count.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from k2n.arrays import Array
@@ -41,3 +43,15 @@ def correlated_variances(sensitivity: Array, residuals: Array) -> Array:
     powers = np.array([np.square(sums).sum(axis=(0, 2)), np.square(sums.sum(axis=0)).sum(axis=1)])
     powers /= min(dimensions, 2)  # Orbits, and errors with them, tend to lie in a plane.
     return np.max([powers.mean(axis=1), powers[:, :SLOWEST_TAPERS].mean(axis=1)], axis=(0, 1))
+
+
+def autocorrelation_time(series: Sequence[Array]) -> float:
+    """How many successive values of these series count as one, by Geyer's (1992) estimate.
+
+    It sums the autocorrelations two lags at a time, for as long as they stand above chance.
+    """
+    longest, count = max(map(len, series)), sum(map(len, series))
+    power = sum(np.abs(np.fft.rfft(values, 2 * longest + 2)) ** 2 for values in series)
+    covariances = np.fft.irfft(power)
+    pairs = (covariances[1:longest:2] + covariances[2 : longest + 1 : 2]) / covariances[0]
+    return float(1 + 2 * np.sum(pairs * np.cumprod(pairs > 2 * np.sqrt(2 / count))))

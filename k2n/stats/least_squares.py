@@ -40,6 +40,7 @@ def least_squares(
     signal: Array | None = None,
     robust: bool = True,
     enough: float = 1e-3,
+    most_steps: int = MAX_STEPS,
 ) -> Estimate:
     """Fit `predict(values)` to `observed` (rows, groups, dimensions), from the values `start`.
 
@@ -61,7 +62,7 @@ def least_squares(
     loss = noise.loss(residuals)
     if not np.isfinite(loss):
         return Estimate(values, np.full((len(start),) * 2, np.inf), residuals, noise, np.inf)
-    for _ in range(MAX_STEPS):
+    for _ in range(most_steps):
         matrix, target, norms = _triangle(jacobian(values), residuals, noise.weights(residuals))
         before, gain, damping = loss, 0.0, min(damping, 1.0)
         while damping < 1e6:

@@ -25,7 +25,7 @@ class Noise(NamedTuple):
     variance: Array
     """(rows, groups) the squared scale of each coordinate of a residual."""
     discrepancy: Array
-    """(2, groups) a and b."""
+    """(parts, groups) a and b."""
     degrees_of_freedom: float = DEGREES_OF_FREEDOM
 
     def z_squared(self, residuals: Array) -> Array:
@@ -50,22 +50,28 @@ class Noise(NamedTuple):
 
 
 def fit_noise(residuals: Array, signal: Array, known: Array, start: Noise | None = None) -> Noise:
-    """Fit the discrepancy. `signal` and `known` are (rows, groups), and `known` is positive."""
+    """Fit the discrepancy. `signal` and `known` are (rows, groups), and `known` is positive.
+
+    A `signal` of (parts, rows, groups) gives a variance of `known` plus a multiple of each square.
+    """
     nu, d = DEGREES_OF_FREEDOM, residuals.shape[-1]
     squares = np.einsum("rgd,rgd->rg", residuals, residuals) / d
-    parts = np.stack([np.ones_like(squares), np.broadcast_to(signal**2, squares.shape)])
+    parts = signal**2
+    if signal.ndim < 3:
+        parts = np.stack([np.ones_like(squares), np.broadcast_to(parts, squares.shape)])
     if start:  # A part that has died out must be able to come back.
         least = 1e-3 * _ratio(np.ones(()), np.max(parts / start.variance, axis=1))
         discrepancy = np.maximum(start.discrepancy, least)
     else:  # A fifth of the rows may be outliers, or all the others exact.
-        discrepancy = np.sort(_ratio(squares, parts), axis=1)[:, int(0.8 * len(squares))] / 4
+        ranks = len(squares) - np.ceil(0.2 * np.sum(parts > 0, axis=1)).astype(int).clip(1)
+        ratios = np.sort(_ratio(squares, parts), axis=1)
+        discrepancy = np.take_along_axis(ratios, ranks[:, None], axis=1)[:, 0] / 4
     for _ in range(UPDATES):
         # Each part grows by the ratio of the scatter found to the scatter expected where it acts.
-        added = parts * discrepancy[:, None]
-        variance = known + added[0] + added[1]
-        shares = added / variance
-        found = (shares * ((nu + d) * squares / (nu * variance + d * squares))).sum(axis=1)
-        discrepancy = discrepancy * (found / (shares.sum(axis=1) + 1e-300))
+        variance = known + np.einsum("krg,kg->rg", parts, discrepancy)
+        found = (nu + d) * squares / (nu * variance + d * squares)
+        found, expected = (np.einsum("krg,rg->kg", parts, x / variance) for x in (found, 1.0))
+        discrepancy = discrepancy * _ratio(found, expected)
     return Noise(known + np.einsum("krg,kg->rg", parts, discrepancy), discrepancy)
 
 

@@ -1,0 +1,1 @@
+"""Fit a force to observations through the integrator."""
