@@ -30,10 +30,7 @@ def times_in(column: pd.Series, source: str) -> tuple[Array, bool, bool]:
 def numbers_in(column: pd.Series, source: str, scale: float = 1.0) -> Array:
     if not pd.api.types.is_numeric_dtype(column):
         parsed = pd.to_numeric(column.astype(object), errors="coerce")
-        is_bad = (parsed.isna() & column.notna()).to_numpy()
-        # One word turns a column of decimal commas into text: point at the word, if any.
-        is_word = is_bad & ~column.astype(str).str.fullmatch(r"-?\d*,[-+\deE]+").to_numpy()
-        check_cells(column, is_word if is_word.any() else is_bad, source, "is not a number")
+        check_cells(column, (parsed.isna() & column.notna()).to_numpy(), source, "is not a number")
         column = parsed
     values = column.to_numpy(dtype=float, na_value=np.nan)
     # A value's square must not overflow.

@@ -1,23 +1,36 @@
-"""From a trajectory table's columns to numbers: names, units and dates."""
+"""From a trajectory table's columns to numbers, in km and s or in the table's own units."""
 
+import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from k2n.arrays import rms
+from k2n.arrays import Array, rms
 from k2n.data.bundled import DAY_S
 from k2n.data.cells import J2000_JD, check_cells, numbers_in, times_in
 from k2n.data.error_bars import error_bars, split_unit
-from k2n.data.units import factor
+from k2n.data.names import PREFIXES, Columns, columns_by_body, columns_of, is_counter
+from k2n.data.trajectories import Unit
+from k2n.data.units import factor, has_no_size, size
 from k2n.errors import InputError
 
 JULIAN_DATES = (1e6, 4e6)  # Days in this range are dates, from 1976 BC to AD 6239.
-# Each by order of derivative.
-KINDS = ("positions", "velocities", "accelerations")
-PREFIXES, UNITS = ("", "v", "a"), ("km", "km/s", "km/s2")
-OTHER_NAMES = {"t": "time", "date": "time", "epoch": "time", "name": "body", "id": "body"}
-BODY_COLUMNS = ("body", "name", "id")
+KINDS = ("positions", "velocities", "accelerations")  # By order of derivative.
+EXPECTED = """Expected a row for each body and time, or one for each time (z and units optional):
+  time [d],body,x [km],y [km]        t,x1,y1,x2,y2
+  0,sun,0,0                          0,0,0,1.5e8,0
+  0,earth,1.5e8,0                    1,0,0,1.4998e8,2.6e6
+A file for each body needs no body column. Offsets on the sky go in 'time,body,dra,ddec'."""
+
+
+class Units(NamedTuple):
+    """A table's own units. Their sizes are 1 unless both are `known`."""
+
+    length: Unit
+    time: Unit
+    known: bool
 
 
 class Rows(NamedTuple):
@@ -25,93 +38,144 @@ class Rows(NamedTuple):
 
     source: str
     bodies: pd.Categorical
+    runs: pd.Categorical | None
     numbers: pd.DataFrame
     """Indexed by line: `time`, `x`, `vx`, `ax` and so on, and error bars `sigma`, `vsigma` and
-    `asigma`. Time is in seconds from J2000 if `is_dated`, else in seconds if `has_units`."""
-    has_units: bool
+    `asigma`. In km and s if the units are known; time counts from J2000 if `is_dated`."""
+    units: Units
     is_dated: bool
     form: str
     """In words, what must be alike in tables that are read together."""
+    used: frozenset[str]
+    """The labels of the columns that were read."""
 
 
-def rows_of(table: pd.DataFrame, source: str) -> Rows:
-    """Check a table with columns `time,body,x,y[,z][,vx,vy[,vz]][,ax,ay[,az]]` and convert it."""
-    if table.iloc[0].hasnans:  # A column with no values counts as absent.
-        table = table.dropna(axis=1, how="all")
-    headers = headers_of(table, source)
-    axes = "xyz" if headers.keys() & {"z", "vz", "az"} else "xy"
-    wanted = {
-        order: [prefix + axis for axis in axes]
-        for order, prefix in enumerate(PREFIXES)
-        if not order or any(prefix + axis in headers for axis in axes)
-    }
-    needed = ["time", "body", *(name for names in wanted.values() for name in names)]
-    if missing := [name for name in needed if name not in headers]:
-        found = ", ".join(map(str, table.columns[:20]))
+def rows_by_body(table: pd.DataFrame, source: str, body: str, like: Units | None) -> list[Rows]:
+    """A long table's rows, or those of each body in a wide one.
+
+    `body` names the only body of a table that has no column for it.
+    """
+    labels = list(table.columns)
+    columns = columns_of(labels, source)
+    is_long = "body" in columns or {"x", "y"} <= columns.keys()
+    wide = {} if is_long else columns_by_body(labels, source)
+    shared = {name: columns[name] for name in ("time", "run") if name in columns}
+    layouts = {name: shared | own for name, own in wide.items()} or {body: columns}
+    found: list[Rows] = []
+    for name, layout in layouts.items():
+        found.append(rows_of(table, source, name, layout, like))
+        like = like or found[0].units
+    return found
+
+
+def rows_of(
+    table: pd.DataFrame,
+    source: str,
+    body: str = "",
+    columns: Columns | None = None,
+    like: Units | None = None,
+) -> Rows:
+    """Check the columns `time,body,x,y[,z][,vx,vy[,vz]][,ax,ay[,az]]` and convert them.
+
+    Units of unknown size are converted to those of an earlier table, `like`.
+    """
+    columns = columns or columns_of(table.columns, source)
+    wanted = _vectors(columns)
+    names = [name for vector in wanted.values() for name in vector]
+    if missing := [name for name in ("time", *names) if name not in columns]:
         raise InputError(
-            f"{source} has no column {', '.join(map(repr, missing))} with values. It has: {found}."
+            f"{source} has no column {', '.join(map(repr, missing))} with values. "
+            f"It has: {', '.join(table.columns[:20])}.\n{EXPECTED}"
         )
-    columns = {name: table[headers[name][0]] for name in needed}
-    units = {name: headers[name][1] for name in needed if name != "body"}
-    for name in ("time", "body"):
-        check_cells(columns[name], columns[name].isna().to_numpy(), source, "is empty")
-
-    times, is_clock, is_dated = times_in(columns["time"], source)
-    if is_clock:
-        units["time"] = "s"
-    with_unit = [name for name in units if units[name] and name != "time"]
-    if with_unit and (bare := [name for name in units if not units[name]]):
+    keys = {name: table[columns[name].label] for name in ("time", "body", "run") if name in columns}
+    for column in keys.values():
+        check_cells(column, column.isna().to_numpy(), source, "is empty")
+    if len({bool(columns[name].unit) for name in names}) > 1:
+        given, bare = (next(n for n in names if bool(columns[n].unit) == has) for has in (1, 0))
         raise InputError(
-            f"{source}: column {with_unit[0]!r} has a unit but {bare[0]!r} has none. Give each "
-            f"column its unit, as in 'time [d]' and 'x [km]', or give none."
+            f"{source}: column {given!r} has a unit but {bare!r} has none. Give each "
+            "column its unit, as in 'time [d]' and 'x [km]', or give none."
         )
 
-    def scale(name: str, unit: str, target: str) -> float:
-        return factor(unit, target, name, source) if with_unit else 1.0
-
-    time_scale = scale("time", units["time"], "s")
-    if time_scale == DAY_S and JULIAN_DATES[0] < times[0] < JULIAN_DATES[1]:
-        times, is_dated = times - J2000_JD, True
-    numbers = {"time": times * time_scale}
-    for order, names in wanted.items():
-        for name in names:
-            numbers[name] = numbers_in(
-                columns[name], source, scale(name, units[name], UNITS[order])
-            )
-        sigmas = []
-        for bar in _error_bars(table, [columns[name] for name in names], is_position=not order):
-            unit = split_unit(bar)[1] or units[names[0]]
-            sigmas.append(numbers_in(table[bar], source, scale(bar, unit, UNITS[order])))
-            check_cells(table[bar], sigmas[-1] < 0, source, "is a negative error bar")
-        if sigmas:  # A zero cannot weight a fit, so it counts as blank.
-            sigma = rms(np.array(sigmas), axis=0)
-            numbers[f"{PREFIXES[order]}sigma"] = np.where(sigma > 0, sigma, np.nan)
+    times, is_clock, is_dated = times_in(keys["time"], source)
+    time_unit = "s" if is_clock else columns["time"].unit
+    units = _units(columns["x"].unit, time_unit, source)
     form = (
-        f"{len(axes)}-dimensional {' and '.join(KINDS[order] for order in wanted)}, "
-        f"{'with' if with_unit else 'without'} units, at {'dates' if is_dated else 'plain times'}"
+        f"{len(wanted[0])}-dimensional {' and '.join(KINDS[order] for order in wanted)}, "
+        f"{'with' if units.length.name else 'without'} units, at "
     )
-    frame = pd.DataFrame(numbers, table.index, copy=False)
-    return Rows(source, pd.Categorical(columns["body"]), frame, bool(with_unit), is_dated, form)
+    goal = like or units
+    length, time = ("km", "s") if units.known else (goal.length.name, goal.time.name)
+
+    def scale(label: str, unit: str, order: int) -> float:
+        target = length + ("", f"/{time}", f"/{time}2")[order]
+        if order and not units.known:  # Such as px/frame. The positions will check the scale.
+            return size(unit, target) or 1.0
+        return factor(unit, target, label, source) if columns["x"].unit and length else 1.0
+
+    if units.known and units.time.size == DAY_S and JULIAN_DATES[0] < times[0] < JULIAN_DATES[1]:
+        times, is_dated = times - J2000_JD, True
+    if time_unit and time:
+        times = times * factor(time_unit, time, keys["time"].name, source)
+    numbers, used = {"time": times}, {columns[name].label for name in (*keys, *names)}
+    for order, vector in wanted.items():
+        for name in vector:
+            label, _, unit = columns[name]
+            numbers[name] = numbers_in(table[label], source, scale(label, unit, order))
+        bars = _error_bars(table, columns, vector, is_position=not order)
+        unit = columns[vector[0]].unit
+        if scales := {bar: scale(bar, split_unit(bar)[1] or unit, order) for bar in bars}:
+            numbers[f"{PREFIXES[order]}sigma"] = _sigma(table, scales, source)
+        used.update(bars)
+    only = pd.Categorical.from_codes(np.zeros(len(table), np.int8), pd.Index([body]))
+    return Rows(
+        source=source,
+        bodies=pd.Categorical(keys["body"]) if "body" in keys else only,
+        runs=pd.Categorical(keys["run"]) if "run" in keys else None,
+        numbers=pd.DataFrame(numbers, table.index, copy=False),
+        units=units,
+        is_dated=is_dated,
+        form=form + ("dates" if is_dated else "times with a unit" if time_unit else "plain times"),
+        used=frozenset(used),
+    )
 
 
-def _error_bars(table: pd.DataFrame, axes: list[pd.Series], is_position: bool) -> list[str]:
+def _vectors(columns: Columns) -> dict[int, list[str]]:
+    """The standard names of the vectors to read, by order of derivative."""
+    axes = "xyz" if columns.keys() & {"z", "vz", "az"} else "xy"
+    # Velocities are per unit of time, and nothing says how long a step is.
+    prefixes = PREFIXES[:1] if "time" in columns and is_counter(columns["time"]) else PREFIXES
+    return {
+        order: [prefix + axis for axis in axes]
+        for order, prefix in enumerate(prefixes)
+        if not order or any(prefix + axis in columns for axis in axes)
+    }
+
+
+def _units(length: str, time: str, source: str) -> Units:
+    km, seconds = (
+        None
+        if size(unit, target) is None and has_no_size(unit)
+        else factor(unit, target, name, source)
+        for unit, target, name in ((length, "km", "x"), (time, "s", "time"))
+    )
+    if km and seconds:
+        return Units(Unit(length, km), Unit(time, seconds), True)
+    return Units(Unit(length, 1.0), Unit(time, 1.0), False)
+
+
+def _error_bars(
+    table: pd.DataFrame, columns: Columns, vector: list[str], is_position: bool
+) -> list[str]:
     """The columns that hold one vector's error bars. `dx` is as often a velocity, so it is none."""
-    labels = [label for label in map(str, table) if not label.strip().lower().startswith("d")]
-    bars = [bar for axis in axes for bar in error_bars(labels, str(axis.name))[:1]]
+    labels = [label for label in table.columns if not re.match(r"d[va]?[xyz]", label, re.I)]
+    bars = [bar for name in vector if (bar := columns[name].error_bar(labels))]
     return bars or error_bars(labels)[:is_position]
 
 
-def headers_of(table: pd.DataFrame, source: str) -> dict[str, tuple[object, str]]:
-    """Each column's label and unit, under its lower-case name."""
-    known = {"time", "body", *(prefix + axis for prefix in PREFIXES for axis in "xyz")}
-    headers: dict[str, tuple[object, str]] = {}
-    for label in table.columns:
-        name, unit = split_unit(str(label))
-        name = name.lower()
-        if name in headers and name in known:
-            raise InputError(f"{source} has two columns for {name!r}.")
-        headers[name] = label, unit
-    for other, name in OTHER_NAMES.items():
-        if other in headers:
-            headers.setdefault(name, headers[other])
-    return headers
+def _sigma(table: pd.DataFrame, scales: Mapping[str, float], source: str) -> Array:
+    sigmas = np.array([numbers_in(table[bar], source, scale) for bar, scale in scales.items()])
+    for bar, values in zip(scales, sigmas, strict=True):
+        check_cells(table[bar], values < 0, source, "is a negative error bar")
+    sigma = rms(sigmas, axis=0)
+    return np.where(sigma > 0, sigma, np.nan)  # A zero cannot weight a fit, so it counts as blank.

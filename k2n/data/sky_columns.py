@@ -7,8 +7,8 @@ import pandas as pd
 
 from k2n.arrays import Array
 from k2n.data.cells import check_cells, numbers_in, times_in
-from k2n.data.columns import headers_of
 from k2n.data.error_bars import error_bars, split_unit
+from k2n.data.names import columns_by_body, columns_of
 from k2n.data.sky import SkyTable
 from k2n.data.trajectories import Unit
 from k2n.data.units import YEAR_S, factor, size
@@ -24,14 +24,16 @@ EXPECTED = (
 )
 
 
-def is_sky(table: pd.DataFrame) -> bool:
+def is_sky(table: pd.DataFrame, source: str) -> bool:
     """Whether a table has offsets on the sky or radial velocities, and no x and y."""
-    names = {split_unit(str(label))[0].lower() for label in table}
-    return bool(names & {"dra", "ddec", "sep", "pa", "rv"}) and not names >= {"x", "y"}
+    names = columns_of(table.columns, source).keys()
+    if names >= {"x", "y"} or names.isdisjoint({"dra", "ddec", "sep", "pa", "rv"}):
+        return False
+    return not columns_by_body(list(table.columns), source)
 
 
-def sky_table(tables: Sequence[tuple[str, pd.DataFrame]], source: str) -> SkyTable:
-    """Read tables, each with its file's name, as one. The first's units are kept."""
+def sky_table(tables: Sequence[tuple[str, pd.DataFrame]], source: str) -> tuple[SkyTable, set[str]]:
+    """Tables with their files' names as one, in the first's units; and the columns used."""
     if sum(len(table) for _, table in tables) > MAX_ROWS:
         raise InputError(f"{source} has more than {MAX_ROWS:,} rows, the limit for a sky table.")
     sheets = [_Sheet(table, path) for path, table in tables]
@@ -55,7 +57,7 @@ def sky_table(tables: Sequence[tuple[str, pd.DataFrame]], source: str) -> SkyTab
             f"{source}: with radial velocities, the time and the offsets need units, so that the "
             f"distance can be measured. {EXPECTED}"
         )
-    return SkyTable(
+    sky = SkyTable(
         names=tuple(names),
         bodies=bodies,
         times=rows["time"].to_numpy(),
@@ -66,15 +68,18 @@ def sky_table(tables: Sequence[tuple[str, pd.DataFrame]], source: str) -> SkyTab
         time_unit=time_unit,
         source=source,
         warnings=warnings,
-    ).take(np.argsort(rows["time"].to_numpy(), kind="stable"))
+    )
+    used = {label for sheet in sheets for label in sheet.used}
+    return sky.take(np.argsort(sky.times, kind="stable")), used
 
 
 class _Sheet:
     """One file's columns, by their standard names."""
 
     def __init__(self, table: pd.DataFrame, source: str) -> None:
-        self.table, self.source = table.dropna(axis=1, how="all"), source
-        self.headers = headers_of(self.table, source)
+        self.table, self.source = table, source
+        self.headers = columns_of(table.columns, source)
+        self.used: set[str] = set()
         self.pairs = [pair for pair in PAIRS if self.headers.keys() & set(pair)]
         needed = ["time", *(sum(self.pairs, ()) or ["rv" if "rv" in self.headers else "dra"])]
         if missing := [name for name in needed if name not in self.headers]:
@@ -88,10 +93,11 @@ class _Sheet:
             self.times = 2000.0 * is_dated + self.times / YEAR_S
 
     def column(self, name: str) -> pd.Series:
-        return self.table[self.headers[name][0]]
+        self.used.add(self.headers[name].label)
+        return self.table[self.headers[name].label]
 
     def unit(self, name: str) -> str:
-        return self.headers[name][1] or "deg" * (name == "pa")
+        return self.headers[name].unit or "deg" * (name == "pa")
 
     def measured(self, name: str, target: str) -> tuple[Array, Array]:
         """A column and its error bars, in the unit `target`. They are NaN where there are none."""
@@ -102,15 +108,15 @@ class _Sheet:
                 f"{', but the other offsets have none' * bool(unit)}. {EXPECTED}"
             )
         values = numbers_in(column, self.source, factor(unit, target, column.name, self.source))
-        bars = error_bars(list(map(str, self.table)), str(column.name))
-        return values, self.sigmas(bars, unit, target)
+        return values, self.sigmas(self.headers[name].error_bar(list(self.table)), unit, target)
 
-    def sigmas(self, bars: list[str], unit: str, target: str) -> Array:
-        if not bars:
+    def sigmas(self, bar: str | None, unit: str, target: str) -> Array:
+        if not bar:
             return np.full(len(self.table), np.nan)
-        scale = factor(split_unit(bars[0])[1] or unit, target, bars[0], self.source)
-        sigmas = numbers_in(self.table[bars[0]], self.source, scale)
-        check_cells(self.table[bars[0]], sigmas < 0, self.source, "is a negative error bar")
+        self.used.add(bar)
+        scale = factor(split_unit(bar)[1] or unit, target, bar, self.source)
+        sigmas = numbers_in(self.table[bar], self.source, scale)
+        check_cells(self.table[bar], sigmas < 0, self.source, "is a negative error bar")
         return np.where(sigmas > 0, sigmas, np.nan)  # A zero cannot weight a fit.
 
     def rows(self, angle: str) -> pd.DataFrame:
@@ -118,7 +124,8 @@ class _Sheet:
         found = np.full((5, len(self.table)), np.nan)
         for pair in reversed(self.pairs):  # Where a row has both kinds, `dra` and `ddec` count.
             position = self.offsets(angle) if pair == PAIRS[0] else self.polar(angle)
-            shared = self.sigmas(error_bars(list(map(str, self.table))), self.unit(pair[0]), angle)
+            bare = next(iter(error_bars(self.table.columns)), None)
+            shared = self.sigmas(bare, self.unit(pair[0]), angle)
             position[2:4] = np.where(np.isnan(position[2:4]), shared, position[2:4])
             found = np.where(np.isnan(position[:2]).all(axis=0), found, position)
         rows = pd.DataFrame(found.T, columns=[*VALUES[:2], *SIGMAS[:2], "angle"])

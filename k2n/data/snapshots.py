@@ -6,14 +6,16 @@ from math import ceil
 import numpy as np
 
 from k2n.arrays import Array, rms
-from k2n.data.columns import KINDS, PREFIXES
+from k2n.data.columns import EXPECTED, KINDS
 from k2n.data.motion import (
+    END_ROWS,
     BodyMotion,
     differentiate,
     is_checkable,
     length,
     with_given_accelerations,
 )
+from k2n.data.names import PREFIXES
 from k2n.data.primaries import primaries
 from k2n.data.smoothing import NARROWEST, PROBES, WIDENING, probes
 from k2n.data.tracks import Track, on_regular_clock
@@ -21,20 +23,60 @@ from k2n.data.trajectories import Trajectories
 from k2n.errors import InputError
 from k2n.progress import track as progress
 
-MIN_SNAPSHOTS = 20
+MIN_SNAPSHOTS = NARROWEST - 2 * END_ROWS  # What the shortest track gives.
 SPARE = 1.25  # Times tried for each snapshot wanted; some fall at the ends or in gaps.
 HOLDOUT_SHARE = 0.1
 SCALE_TOLERANCE = 0.05  # Smoothing alone can shrink a rough derivative by a few per cent.
 
 
-def assemble(tracks: list[Track], source: str, max_snapshots: int, seed: int = 0) -> Trajectories:
-    """At most `max_snapshots` random snapshots, in the tracks' own units and clock."""
-    if len(tracks) < 2:
-        raise InputError(f"{source} has one body, {tracks[0].name!r}; a force needs at least two.")
+def assemble(
+    runs: list[list[Track]], source: str, max_snapshots: int, seed: int = 0
+) -> Trajectories:
+    """At most `max_snapshots` random snapshots, in the tracks' own units.
+
+    The first run keeps its clock, and each other run is moved to begin after the one before.
+    """
+    if len(runs[0]) < 2:
+        raise InputError(
+            f"{source} has one body, {runs[0][0].name!r}; a force needs at least two.\n{EXPECTED}"
+        )
+    rng, rows = np.random.default_rng(seed), [len(run[0].times) for run in runs]
+    parts: list[Trajectories] = []
+    unchecked: dict[str, None] = {}
+    for run, count in zip(runs, rows, strict=True):
+        part, names = _snapshots(run, source, max_snapshots * count / sum(rows), rng)
+        parts.append(_following(parts[-1], part) if parts else part)
+        unchecked |= dict.fromkeys(names)
+    # A run that fails to resolve a body, though most runs do, gives no snapshots.
+    trusted = np.mean([part.trusted for part in parts], axis=0) >= 0.5
+    kept = [part for part in parts if part.trusted[trusted].all()]
+    if not kept:
+        trusted, kept = np.all([part.trusted for part in parts], axis=0), parts
+    arrays = ("times", "positions", "velocities", "accelerations", "errors")
+    joined = {name: np.concatenate([getattr(part, name) for part in kept]) for name in arrays}
+    data = replace(parts[0], **joined, trusted=trusted, source=source)
+    warnings = _warnings(data, len(runs[0][0].vectors) > 1, list(unchecked))
+    if len(kept) < len(parts):
+        warnings += (
+            f"{len(parts) - len(kept)} of the {len(parts)} runs gave no accelerations, since the "
+            "step does not resolve some body there.",
+        )
+    return replace(
+        data,
+        holdout_start=float(np.quantile(data.times, 1 - HOLDOUT_SHARE)),
+        runs=tuple(part.runs[0] for part in parts),
+        warnings=warnings,
+    ).sample(max_snapshots, seed)
+
+
+def _snapshots(
+    tracks: list[Track], source: str, wanted: float, rng: np.random.Generator
+) -> tuple[Trajectories, list[str]]:
+    """One run's snapshots, and the bodies whose given accelerations could not be checked."""
     tracks, times = on_regular_clock(tracks)
     shared = _times_together(tracks, times, source)
-    count = min(ceil(SPARE * max(max_snapshots, PROBES)), len(shared))
-    at = np.sort(np.random.default_rng(seed).choice(shared, count, replace=False))
+    count = min(ceil(SPARE * max(wanted, PROBES)), len(shared))
+    at = np.sort(rng.choice(shared, count, replace=False))
     motions = [differentiate(track, at) for track in progress(tracks, "Differentiating")]
     _check_apart(motions, source)
     for order in sorted(tracks[0].vectors)[1:]:
@@ -45,13 +87,15 @@ def assemble(tracks: list[Track], source: str, max_snapshots: int, seed: int = 0
         unchecked = [body.track.name for body in motions if not is_checkable(body)]
         motions = [with_given_accelerations(body) for body in motions]
     motions, usable = _shared_times(motions, source)
-    return replace(
-        _stacked(motions, at).take(usable),
-        holdout_start=float(np.quantile(at[usable], 1 - HOLDOUT_SHARE)),
-        source=source,
-        runs=(tuple(tracks),),
-        warnings=_warnings(motions, unchecked),
-    ).sample(max_snapshots, seed)
+    return replace(_stacked(motions, at).take(usable), runs=(tuple(tracks),)), unchecked
+
+
+def _following(before: Trajectories, run: Trajectories) -> Trajectories:
+    """A run on a clock that begins one step after another run ends."""
+    end = max(track.times[-1] + track.step for track in before.runs[0])
+    shift = end - min(track.times[0] for track in run.runs[0])
+    tracks = tuple(replace(track, times=track.times + shift) for track in run.runs[0])
+    return replace(run, times=run.times + shift, runs=(tracks,))
 
 
 def _stacked(motions: list[BodyMotion], at: Array) -> Trajectories:
@@ -156,7 +200,8 @@ def _with_reflex_motion(motions: list[BodyMotion], at: Array) -> list[BodyMotion
 
 def _shared_times(motions: list[BodyMotion], source: str) -> tuple[list[BodyMotion], Array]:
     """The times at which every body is usable, giving up on the worst tracks if few are left."""
-    enough = max(MIN_SNAPSHOTS, min(500, len(motions[0].usable) // 5))
+    count = len(motions[0].usable)
+    enough = max(MIN_SNAPSHOTS, min(20, count // 2), min(500, count // 5))
     while (usable := np.all([body.usable for body in motions], axis=0)).sum() < enough:
         gains = [body.has_row.sum() - body.usable.sum() for body in motions]
         worst = int(np.argmax(gains))
@@ -172,9 +217,9 @@ def _shared_times(motions: list[BodyMotion], source: str) -> tuple[list[BodyMoti
     return motions, usable
 
 
-def _warnings(motions: list[BodyMotion], unchecked: list[str]) -> tuple[str, ...]:
-    warnings, has_derivatives = [], len(motions[0].fits) > 1
-    if left_out := [body.track.name for body in motions if not body.trusted]:
+def _warnings(data: Trajectories, has_derivatives: bool, unchecked: list[str]) -> tuple[str, ...]:
+    warnings = []
+    if left_out := [data.names[body] for body in np.flatnonzero(~data.trusted)]:
         warnings.append(
             f"The acceleration of {', '.join(left_out)} is left out: sampled too coarsely for its "
             "orbit or for that of a close neighbour, or "
@@ -186,7 +231,7 @@ def _warnings(motions: list[BodyMotion], unchecked: list[str]) -> tuple[str, ...
             "Sampled too coarsely to check the given accelerations against the motion, so they "
             f"are used as given: {', '.join(unchecked)}."
         )
-    if not has_derivatives and (left_out or len(motions) == 2):
+    if not has_derivatives and (left_out or len(data.names) == 2):
         warnings.append(
             "Positions alone allow a faster orbit, of less than two steps, to pass for a slow one "
             "under a weaker force. Give velocities or a shorter step to rule that out."

@@ -1,47 +1,47 @@
-"""Plain tables as people save them: CSV, TSV and Parquet, read by pandas."""
+"""Tables as people save them, each as a DataFrame: the one reader of both commands."""
 
 import csv
 import os
 import re
 import warnings
-from collections.abc import Collection
-from itertools import islice
+from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
-from statistics import median_high
 
 import pandas as pd
 import pyarrow
 import pyarrow.parquet
 
+from k2n.data.text import ENCODING, chunks, read_text
 from k2n.errors import InputError
 
 MAX_ROWS = 20_000_000
 PARQUET_SUFFIXES = (".parquet", ".pq")
-ENCODING = "utf-8-sig"
-HEAD_LINES = 2000
-MISSING = ["", "NaN", "nan", "NAN", "NA", "N/A", "n/a", "#N/A", "NULL", "null"]
-_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_WORD = re.compile(r"[^\s\[(]+(?:\s*[\[(][^\])]*[\])])?")  # A name, with any unit after it.
+ASTROPY_FORMATS = {b"# %ECSV": "ecsv", b"Byte-by-byte Description": "cds"}
+SUMMARY = re.compile(
+    r"((grand |sub)?totals?|sum|mean|average|avg|median|std|st\.? ?dev|count|min|max)\W*", re.I
+)
 
 
-def read_table(path: str | Path, labels: Collection[str] = ()) -> pd.DataFrame:
-    """Read a CSV, TSV or Parquet file whose columns have names.
+def read_table(path: str | Path, is_label: Callable[[str], bool] = lambda _: False) -> pd.DataFrame:
+    """Read delimited text, Parquet, .xlsx or an astronomer's table, with units as in "x [km]".
 
-    A title above the names, blank rows, and semicolons with decimal commas are all understood.
-    The index holds each row's line in the file, for messages. Columns whose lower-case name is
-    in `labels` stay text, even where they look like numbers.
+    The index holds each row's line in the file, for messages, and `attrs["warnings"]` says what
+    was left out. A column whose name `is_label` stays text, even where it looks like numbers.
     """
     path = readable(path)
     try:
-        is_parquet = path.suffix.lower() in PARQUET_SUFFIXES
-        table = _read_parquet(path) if is_parquet else _read_text(path, labels)
+        table = _read(path, is_label)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     except UnicodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8 or Parquet.") from error
+        raise InputError(
+            f"{path} is not UTF-8 text. Save it as CSV UTF-8, .xlsx or Parquet."
+        ) from error
     except (pd.errors.ParserError, pyarrow.ArrowException, csv.Error) as error:
         cause = str(error).split("C error: ")[-1].strip().rstrip(".")
         raise InputError(f"Cannot read {path} as a table: {cause}.") from error
+    table = _without_footer(table, path)
     if table.empty:
         raise InputError(f"{path} has no rows of data.")
     return table
@@ -63,99 +63,75 @@ def check_row_count(rows: int, source: object) -> None:
         )
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
+def _read(path: Path, is_label: Callable[[str], bool]) -> pd.DataFrame:
+    if path.suffix.lower() == ".xlsx":
+        return _read_workbook(path, is_label)
     with path.open("rb") as file:
-        check_row_count(pyarrow.parquet.read_metadata(file).num_rows, path)
-        table = pd.read_parquet(file)
-    table = table.reset_index(drop=not any(table.index.names))
+        if path.suffix.lower() in PARQUET_SUFFIXES:
+            check_row_count(pyarrow.parquet.read_metadata(file).num_rows, path)
+            table = pd.read_parquet(file)
+            return _numbered(table.reset_index(drop=not any(table.index.names) or _repeats(table)))
+        head = file.read(1 << 14)
+        check_row_count(sum(chunk.count(b"\n") for chunk in chunks(file)) - 1, path)
+        if kind := next((kind for sign, kind in ASTROPY_FORMATS.items() if sign in head), None):
+            return _read_with_astropy(path, kind)
+        return read_text(file, str(path), is_label)
+
+
+def _repeats(table: pd.DataFrame) -> bool:
+    """Whether the index is a column too, as trackpy's `frame` is."""
+    return table.index.name in table.columns
+
+
+def _numbered(table: pd.DataFrame) -> pd.DataFrame:
     table.index = pd.RangeIndex(1, len(table) + 1, name="row")
     return table.rename(columns=lambda name: str(name).strip())
 
 
-def _read_text(path: Path, labels: Collection[str]) -> pd.DataFrame:
-    with path.open(encoding=ENCODING) as file:
-        head = list(islice(file, HEAD_LINES))
-    separator = _separator(head, path)
-    rows = [_cells(line, separator) for line in head]
-    header = _header(rows, path)
-    # Trailing separators make columns with no name.
-    names = rows[header] + [""] * (max(map(len, rows[header:])) - len(rows[header]))
-    if path.stat().st_size > MAX_ROWS * min(map(len, head[header + 1 :])):
-        with path.open("rb") as file:
-            check_row_count(sum(1 for _ in islice(file, header + 1, header + MAX_ROWS + 2)), path)
-    with warnings.catch_warnings():
-        # Text among numbers is for the caller to report, with its line.
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        table = pd.read_csv(
-            path,
-            sep=separator,
-            decimal=_decimal_mark(rows[header + 1 :], separator, path),
-            encoding=ENCODING,
-            skiprows=header + 1,
-            names=range(len(names)),
-            dtype={i: "category" for i, name in enumerate(names) if name.lower() in labels},
-            na_values=MISSING,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    table.index = pd.RangeIndex(header + 2, header + 2 + len(table), name="line")
-    table.columns = pd.Index(names)
-    if "" in names:
-        del table[""]
-    return table.dropna(how="all") if table.iloc[:, 0].hasnans else table
+def _read_workbook(path: Path, is_label: Callable[[str], bool]) -> pd.DataFrame:
+    """The first sheet that holds anything. It is laid out as freely as text, so is read as text."""
+    try:
+        with warnings.catch_warnings(), pd.ExcelFile(path, engine="openpyxl") as book:
+            warnings.simplefilter("ignore", UserWarning)  # About styles, which do not matter here.
+            sheets = ((n, book.parse(n, header=None, na_filter=False)) for n in book.sheet_names)
+            name, cells = next((s for s in sheets if not s[1].empty), ("", pd.DataFrame()))
+    except Exception as error:  # A damaged workbook fails in zip, in XML or in openpyxl.
+        raise InputError(f"Cannot read {path} as a workbook: {error}.") from error
+    text = cells.replace(r"\s*[\r\n]\s*", " ", regex=True).to_csv(header=False, index=False)
+    table = read_text(BytesIO(text.encode()), str(path), is_label).rename_axis("row")
+    if len(book.sheet_names) > 1:
+        table.attrs["warnings"].append(f"Only the sheet {name!r} of {path} was read.")
+    return table
 
 
-def _separator(head: list[str], path: Path) -> str:
-    """The mark that most of a file's first lines hold, or else white space."""
-    filled = [line.strip(" \n") for line in head if line.strip(' \n\t,;"')]
-    if len(filled) < 2:
-        raise InputError(f"{path} has no rows of data.")
-    marks = (mark for mark in "\t;,|" if median_high(line.count(mark) for line in filled) > 0)
-    return next(marks, r"\s+")
+def _read_with_astropy(path: Path, kind: str) -> pd.DataFrame:
+    from astropy.io import ascii
+    from astropy.utils.exceptions import AstropyWarning
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", AstropyWarning)
+            lines = path.read_text(ENCODING).splitlines()
+            found = ascii.read(lines, format=kind, guess=False)
+            table = found.to_pandas()
+    except (ValueError, KeyError, TypeError, IndexError) as error:
+        raise InputError(f"Cannot read {path} as a table: {str(error).rstrip('.')}.") from error
+    units = {name: str(getattr(found[name], "unit", None) or "") for name in found.colnames}
+    return _numbered(table.rename(columns={n: f"{n} [{u}]" for n, u in units.items() if u}))
 
 
-def _header(rows: list[list[str]], path: Path) -> int:
-    """Which of a file's first rows holds the column names, counting from 0."""
-    counts = [sum(map(bool, row)) for row in rows]
-    has_number = [any(map(_NUMBER.fullmatch, row)) for row in rows]
-    if not any(has_number):
-        raise InputError(f"{path} is not a table of numbers.")
-    usual = median_high(count for count, numeric in zip(counts, has_number, strict=True) if numeric)
-    # The data begin with a full row that holds a number; the names are the fullest row above it.
-    start = next(i for i in range(len(rows)) if has_number[i] and counts[i] >= usual)
-    above = [i for i in range(start) if not has_number[i] and counts[i] >= max(1, usual - 1)]
-    if not above:
-        raise InputError(f"{path} needs a line of column names above its data (line {start + 1}).")
-    header = max(above, key=lambda i: (min(counts[i], max(counts[start:])), i))
-    columns = rows[header]
-    names = [name for name in columns if name]
-    if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise InputError(f"{path}, line {header + 1}: two columns are called {repeated!r}.")
-    for line, row in enumerate(rows[header + 1 :], start=header + 2):
-        if any(row[len(columns) :]):
-            raise InputError(f"{path}, line {line}: more values than there are column names.")
-    return header
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    line = line.lstrip("#")  # NumPy writes its line of names as a comment.
-    if separator == r"\s+":
-        return [word.strip('"') for word in _WORD.findall(line)]
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
-
-
-def _decimal_mark(rows: list[list[str]], separator: str, path: Path) -> str:
-    numbers = [cell for row in rows for cell in row if _NUMBER.fullmatch(cell)]
-    with_comma = [number for number in numbers if "," in number]
-    if sum("." in number for number in numbers) > len(with_comma):
-        return "."
-    if separator == ";":
-        return ","
-    if with_comma and all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) for text in with_comma):
-        raise InputError(
-            f"{path}: the comma in {with_comma[0]!r} could mark decimals or thousands. "
-            "Write numbers with a decimal point and no grouping."
-        )
-    return "," if with_comma else "."
+def _without_footer(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Leave out last rows that sum up the others, or that hold a note and nothing else."""
+    notes = list(table.attrs.get("warnings", ()))
+    while len(table) > 1 and table.shape[1] > 1:
+        row = table.iloc[-1].dropna()
+        words = [(name, cell) for name, cell in row.items() if isinstance(cell, str)]
+        if not words or not (len(row) == 1 or SUMMARY.fullmatch(words[0][1].strip())):
+            break
+        if (table[words[0][0]] == words[0][1]).sum() > 1:  # Then it is some body's name.
+            break
+        where = f"{path}, {table.index.name} {table.index[-1]}"
+        notes.append(f"{where}: left out, as {words[0][1][:40]!r} is no measurement.")
+        table = table.iloc[:-1].infer_objects()
+    table.attrs["warnings"] = notes
+    return table

@@ -53,7 +53,8 @@ def read_rows(
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"{source} has two columns called {repeated!r}.")
-    target, warnings = _column(frame, target, source), []
+    target = _column(frame, target, source)
+    warnings = [] if is_frame else list(frame.attrs["warnings"])
     asked = [inputs] if isinstance(inputs, str) else inputs or []
     names = list(dict.fromkeys(_column(frame, name, source) for name in asked))
     free = [name for name in frame.columns if name not in (target, *names)]

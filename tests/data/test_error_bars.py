@@ -97,5 +97,5 @@ def test_the_size_of_the_error_bars_does_not_decide_what_the_step_resolves(circl
 def test_dx_is_no_error_bar(circles, change):
     table = circles.table(derivatives=1).rename(columns={f"v{a}": f"d{a}" for a in AXES})
     data = read_trajectories(pd.concat([table.iloc[:, :5], change(table.iloc[:, 5:])], axis=1))
-    assert not data.has_error_bars and not data.warnings
+    assert not data.has_error_bars and data.warnings == ("Columns not used: 'dx', 'dy', 'dz'.",)
     assert np.array_equal(data.errors, read_trajectories(table.iloc[:, :5]).errors)

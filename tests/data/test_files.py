@@ -42,7 +42,13 @@ FORMS = {
     "title": lambda t: "Run 7, simulated, 2020\n\n" + csv(t),
     "spreadsheet title": lambda t: "Run;7;;;;;;\n" + csv(t, sep=";", decimal=","),
     "trailing commas": lambda t: csv(t).replace("\n", ",\n").replace(",\n", "\n", 1),
-    "index and notes": lambda t: csv(t.assign(note="seen, well"), index=True),
+    "index": lambda t: csv(t, index=True),
+    "prose": lambda t: 'We ran 3 bodies, for 15 s; "short, but\n' * 200 + csv(t),
+    "prose and spaces": lambda t: "Run 7 of the three body code of May\n" + csv(t, sep=" "),
+    "comments": lambda t: csv(t).replace("\n", " # checked, twice\n# 1,2\n", 9),
+    "fortran": lambda t: csv(t, sep=" ", float_format="%.15E").replace("E", "D"),
+    "true minus signs": lambda t: csv(t).replace(",-", ",−"),
+    "names in words": lambda t: csv(t).replace("time,body,x,y,z,vx", "T,Body ID,pos_x,Y,z,x_vel"),
     "empty columns": lambda t: csv(t.assign(vx=np.nan, vy=np.nan, vz=np.nan)),
     "repeated rows": lambda t: csv(pd.concat([t, t[:20]])),
     "columns reversed": lambda t: csv(t.iloc[:, ::-1]),
@@ -130,7 +136,7 @@ BAD = {
     "one body, 'inner'": lambda t: csv(t[::3]),
     "'inner' has 5 complete": lambda t: csv(t[:15]),
     "hardly ever there together": lambda t: csv(t.assign(time=t.time + 99 * (t.body == "inner"))),
-    "'x' has a unit but 'time' has none": lambda t: csv(t.rename(columns={"x": "x [km]"})),
+    "'x' has a unit but 'y' has none": lambda t: csv(t.rename(columns={"x": "x [km]"})),
     r"\[kg\] of column 'time'": lambda t: csv(
         t.iloc[:, :4].set_axis(["time [kg]", "body", "x [m]", "y [m]"], axis=1)
     ),
