@@ -23,19 +23,22 @@ ifneq ($(K2N_DATA),)
   export K2N_DATA
 endif
 
-.PHONY: book pdf test lint check-site lab bench notebooks env which-env help
+PINNED_INSTALL := $(RUN) python -m pip install --quiet --constraint constraints.txt
+YES := CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true
+
+.PHONY: book pdf test lint check-site lab bench notebooks env dev-env which-env help
 .NOTPARALLEL:
 
 book: env ## Run every chapter and render _build/html; ARGS goes to `k2n build`
 	$(RUN) k2n build --engine $(ENGINE) $(ARGS)
 
-pdf: book ## Build the book, then print it as one PDF with Chromium
+pdf: book .env-$(K2N_ENV)/with-pdf ## Build the book, then print it as one PDF with Chromium
 	$(RUN) python -m k2n.publish.pdf
 
 test: lint ## Lint, types, import rules and tests; ARGS goes to pytest
 	$(RUN) pytest $(ARGS)
 
-lint: env ## Only lint, types, import rules and the workflows
+lint: dev-env ## Only lint, types, import rules and the workflows
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
@@ -44,19 +47,21 @@ ifeq ($(K2N_ENV),conda)
 	$(RUN) actionlint .github/workflows/*.yml
 endif
 
-check-site: env ## Check the built book in headless Chromium
+check-site: dev-env ## Check the built book in headless Chromium
 	$(RUN) pytest -m site tests/publish $(ARGS)
 
 lab: env ## Open the chapters in JupyterLab
 	$(RUN) jupyter lab book/index.ipynb $(ARGS)
 
-bench: env ## Time each step against its baseline
+bench: dev-env ## Time each step against its baseline
 	$(RUN) python -m benchmarks $(ARGS)
 
 notebooks: env ## Write each chapter's output-free notebook from its script
 	$(RUN) python -m k2n.publish.sources
 
-env: which-env .env-$(K2N_ENV)/installed ## Only set up the environment
+env: which-env .env-$(K2N_ENV)/installed ## Only set up the environment for the book
+
+dev-env: env .env-$(K2N_ENV)/with-dev ## Also install the test tools
 
 which-env:
 	@echo "Using the $(K2N_ENV) environment in .env-$(K2N_ENV), with the $(ENGINE) engine." \
@@ -68,8 +73,7 @@ help: ## List the targets
 .env-conda/created: environment.yml
 	$(if $(CONDA),,$(error K2N_ENV=conda needs micromamba, mamba or conda on the PATH))
 	rm -rf .env-conda
-	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-	  "$(CONDA)" env create --quiet --prefix "$(CURDIR)/.env-conda" --file environment.yml
+	$(YES) "$(CONDA)" env create --quiet --prefix "$(CURDIR)/.env-conda" --file environment.yml
 	touch $@
 
 .env-conda/installed: .env-conda/created pyproject.toml
@@ -78,8 +82,19 @@ help: ## List the targets
 	$(RUN) python -m k2n.symbolic.warm_up
 	touch $@
 
+.env-conda/with-dev: .env-conda/created environment-dev.yml
+	$(YES) "$(CONDA)" env update --quiet --prefix "$(CURDIR)/.env-conda" --file environment-dev.yml
+	touch $@
+
+.env-conda/with-pdf: .env-conda/with-dev
+	touch $@
+
 .env-venv/installed: constraints.txt pyproject.toml
 	$(PYTHON) -c "import sys; sys.exit('k2n needs Python 3.11 or later: set PYTHON.' if sys.version_info < (3, 11) else 0)"
 	$(PYTHON) -m venv .env-venv
-	$(RUN) python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(PINNED_INSTALL) --editable ".[book]"
+	touch $@
+
+.env-venv/with-%: .env-venv/installed
+	$(PINNED_INSTALL) --editable ".[$*]"
 	touch $@

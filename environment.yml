@@ -24,6 +24,7 @@ dependencies:
   - platformdirs=4.13.0
   - pooch=1.9.0
   - pyarrow=17.0.0
+  - pyerfa=2.0.1.5
   - pytorch-cpu=2.4.1
   - scipy=1.17.1
   - sympy=1.14.0
@@ -41,17 +42,7 @@ dependencies:
   - sphinx=7.4.7
   - sphinx-book-theme=1.2.0
   - sphinxcontrib-bibtex=2.6.5
-  # Checks
-  - actionlint=1.7.12
-  - hypothesis=6.170.1
-  - mypy=2.3.0
-  - psutil=7.2.2
-  - pytest=9.1.1
-  - rebound=4.4.11
-  - ruff=0.16.9
   - pip
   - pip:
-      - import-linter==2.18
-      - playwright==1.66.1
       - sphinx-exercise==1.2.1
       - sphinx-mathjax-offline==0.0.2

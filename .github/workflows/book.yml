@@ -20,15 +20,15 @@ jobs:
       K2N_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       SWEEP: ${{ github.event_name == 'schedule' && 'large' || 'small' }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v6
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - run: bash .ci/run -p "sweep=$SWEEP"
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: notebooks
           path: _build/html/notebooks
@@ -48,9 +48,9 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+        uses: actions/deploy-pages@v5
+      - uses: actions/checkout@v6
+      - uses: actions/download-artifact@v7
         with:
           name: notebooks
           path: _build/notebooks

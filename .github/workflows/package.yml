@@ -17,7 +17,6 @@ defaults:
 
 env:
   PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # spares Linux the CUDA libraries
-  PYTHONUTF8: "1"
 
 jobs:
   wheel:
@@ -38,8 +37,8 @@ jobs:
     env:
       NUMPY: numpy==${{ matrix.numpy }}.*
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - name: Install the wheel, with no extras
@@ -54,24 +53,44 @@ jobs:
           python -m pip install "$NUMPY" ".[dev]"
           pytest
 
-  venv:
-    name: The book without conda
-    runs-on: macos-latest
-    timeout-minutes: 60
+  lowest:
+    name: The lowest declared versions
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.11"
+      - run: pipx run uv pip install --system --resolution lowest-direct --editable ".[dev]"
+      - run: pytest
+      - run: k2n build
+
+  venv:
+    name: The README's commands without conda, on ${{ matrix.os }}, Python ${{ matrix.python }}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: macos-latest, python: "3.12" }
+          - { os: ubuntu-22.04, python: "3.11.0" } # a pin may want a later patch release
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
       - run: make book K2N_ENV=venv
+      - run: make test K2N_ENV=venv
 
   pysr:
     name: PyPI's current PySR
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: python -m pip install ".[dev,pysr]"

@@ -1,7 +1,8 @@
 """JPL's ephemeris of 32 bodies from 1980 to 2013, as it ships with the package.
 
 The file holds Chebyshev series of position. Velocities and accelerations are their exact
-derivatives, so no law of motion enters. `scripts/build_ephemeris.py` rebuilds it.
+derivatives, so no law of motion enters. `scripts/build_ephemeris.py` rebuilds it, and
+`solar_system.NOTICE.txt` gives its sources.
 """
 
 from collections.abc import Sequence

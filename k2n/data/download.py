@@ -20,6 +20,9 @@ KNOWN_IDS = bundled.ALL_IDS | {"phoebe": 609}
 PAPER_BODIES = (*(name for name in bundled.BODIES if name not in ("pluto", "charon")), "phoebe")
 EPOCHS_PER_REQUEST = 40_000  # A reply holds at most 90,024.
 PAUSES_S = (1, 2, 4, 8, 16)
+TIMEOUT_S = 120
+# With no moons, Mercury and Venus are their own barycentres, and Horizons answers with their ids.
+ANSWERED_AS = {"1": "199", "2": "299"}
 
 
 def download(
@@ -34,13 +37,16 @@ def download(
         raise InputError("Horizons takes steps of whole minutes only.")
     if odd := [body for body in bodies if re.search("[\"'\\n]", body)]:
         raise InputError(f"{odd[0]!r} cannot be a Horizons target. Use its id number.")
+    commands = {body: str(KNOWN_IDS.get(body.lower(), body)) for body in bodies}
+    ids = [ANSWERED_AS.get(command, command) for command in commands.values()]
+    if twice := [body for body, own in zip(bodies, ids, strict=True) if ids.count(own) > 1]:
+        raise InputError(f"A body was asked for twice, as {' and '.join(map(repr, twice))}.")
     pieces = np.split(times_s, range(EPOCHS_PER_REQUEST, len(times_s), EPOCHS_PER_REQUEST))
     fetch = joblib.Memory(Path(service.Horizons.cache_location, "k2n"), verbose=0).cache(_fetch)
     found: dict[str, Array] = {}
     requests = product(pieces, bodies)
     for piece, body in track(requests, "Asking Horizons", len(pieces) * len(bodies)):
-        command = str(KNOWN_IDS.get(body.lower(), body))
-        name, states = fetch(service.conf.horizons_server, command, piece, step_s)
+        name, states = fetch(service.conf.horizons_server, commands[body], piece, step_s)
         name = body.lower() if body.lower() in KNOWN_IDS else name
         if name in found:
             raise InputError(f"{name!r} was asked for twice, the second time as {body!r}.")
@@ -52,11 +58,14 @@ def download(
 
 def _ask(command: str, times_s: Array, step_s: float) -> str:
     """The text of one reply, after waiting out a busy server or a broken connection."""
-    last_s = max(times_s[-1], times_s[0] + step_s)  # Horizons wants the stop after the start.
-    start, stop = (bundled.date_of(time_s).replace("T", " ") for time_s in (times_s[0], last_s))
+    # Horizons wants the stop after the start, and a spare second keeps the last time from rounding.
+    span_s = times_s[0], max(times_s[-1], times_s[0] + step_s) + 1
+    # Day numbers, because it reads a date before October 1582 in the Julian calendar.
+    start, stop = (f"JD{bundled.EPOCH_JD + time_s / bundled.DAY_S:.9f}" for time_s in span_s)
     epochs = {"start": start, "stop": stop, "step": f"{round(step_s / 60)}m"}
     service = require("astroquery.jplhorizons", "horizons")
     query = service.Horizons(id=command, location="500@0", epochs=epochs)
+    query.TIMEOUT = TIMEOUT_S
     for pause_s in (*PAUSES_S, None):
         try:
             reply = query.vectors_async(refplane="frame", cache=False)
@@ -82,7 +91,8 @@ def _fetch(server: str, command: str, times_s: Array, step_s: float) -> tuple[st
     """
     reply = parse_reply(_ask(command, times_s, step_s), f"The answer for {command!r}")[0]
     # Horizons falls back on asteroid numbers, so the id of a planet or moon must come back.
-    if command in map(str, KNOWN_IDS.values()) and reply.target_id != command:
+    expected = ANSWERED_AS.get(command, command)
+    if command in map(str, KNOWN_IDS.values()) and reply.target_id != expected:
         raise InputError(f"Horizons was asked for body {command} but sent {reply.target!r}.")
     table = reply.table.iloc[: len(times_s)]
     sent_s = (table["time [d]"].to_numpy() - bundled.EPOCH_JD) * bundled.DAY_S

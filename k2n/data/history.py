@@ -22,8 +22,10 @@ SEASON_GAP_D = 300
 
 
 def tycho_log() -> pd.DataFrame:
-    """Tycho's 149 geocentric longitudes of Mars as transcribed, with volume and page."""
-    return read_shipped("tycho_mars")
+    """The 149 geocentric longitudes of Mars in Tycho's books, with volume, page and `observer`."""
+    log = read_shipped("tycho_mars")
+    is_from_padua = (log.volume == 12) & log.page.between(148, 149)  # By the transcriber's notes.
+    return log.assign(observer=np.where(is_from_padua, "Magini", "Tycho"))
 
 
 def tycho_sightings() -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
@@ -101,7 +102,13 @@ def _parse_table(header: str, records: str, first_line: int, source: str) -> Vec
             f"has {', '.join(numbers)}."
         )
     frame = " ".join(f"{field('Reference frame')} {field('Coordinate syste?m')}".split())
-    is_j2000 = re.search("ICRF|J2000", frame) and not re.search("of date|Node|B1950", frame, re.I)
+    if is_turning := "of date" in frame.lower():
+        warnings.warn(
+            f"{source} is in the frame {frame!r}, whose axes turn. That adds false accelerations, "
+            "which k2n does not remove. Ask Horizons for the ICRF or the ecliptic of J2000.",
+            stacklevel=2,
+        )
+    is_j2000 = re.search("ICRF|J2000", frame) and not (is_turning or "B1950" in frame)
     target, target_id = _name_and_id(field("Target body name"))
     table = pd.DataFrame({"time [d]": numbers[clock], "body": target})
     for prefix, unit in zip(("", "V"), units, strict=True):

@@ -18,6 +18,29 @@ from pathlib import Path
 from typing import Any
 
 POLL_S = 0.02
+# PySR 0.16's own settings, on which our results rest. Later releases changed each of these.
+EVOLUTION = {
+    "population_size": 33,
+    "parsimony": 0.0032,
+    "adaptive_parsimony_scaling": 20.0,
+    "annealing": False,
+    "fraction_replaced": 0.000364,
+    "fraction_replaced_hof": 0.035,
+    "crossover_probability": 0.066,
+    "perturbation_factor": 0.076,
+    "tournament_selection_n": 10,
+    "tournament_selection_p": 0.86,
+    "weight_add_node": 0.79,
+    "weight_insert_node": 5.1,
+    "weight_delete_node": 1.7,
+    "weight_do_nothing": 0.21,
+    "weight_mutate_constant": 0.048,
+    "weight_mutate_operator": 0.47,
+    "weight_randomize": 0.00023,
+    "weight_simplify": 0.002,
+    "batching": False,
+}
+CYCLES = 550
 
 
 def post(path: Path, message: object) -> None:
@@ -48,14 +71,19 @@ def regressor(request: dict[str, Any]) -> Any:
     """PySR, serial, seeded and in 64 bits, with the options that this release understands."""
     import pysr
 
-    options = dict(request["options"])
-    if int(pysr.__version__.split(".")[0]) >= 1:
-        options |= {"elementwise_loss": request["loss"], "parallelism": "serial"}
+    options, major = EVOLUTION | request["options"], int(pysr.__version__.split(".")[0])
+    if major == 0:
+        options |= {"loss": request["loss"], "ncyclesperiteration": CYCLES}
+        options |= {"procs": 0, "multithreading": False}
     else:
-        options |= {"loss": request["loss"], "procs": 0, "multithreading": False}
+        options |= {"elementwise_loss": request["loss"], "ncycles_per_iteration": CYCLES}
+        options |= {"parallelism": "serial", "weight_swap_operands": 0.0, "weight_rotate_tree": 0.0}
+    if major >= 2:  # Its other default plugins anneal, and adapt the weights set above.
+        options |= {"weight_mutate_feature": 0.0}
+        options |= {"default_plugins": [pysr.AdaptiveParsimonyPlugin()]}
     options["constraints"] = {op: tuple(sizes) for op, sizes in options["constraints"].items()}
     quiet = {"verbosity": 0, "progress": False, "temp_equation_file": True, "update": False}
-    return pysr.PySRRegressor(precision=64, deterministic=True, batching=False, **quiet, **options)
+    return pysr.PySRRegressor(precision=64, deterministic=True, **quiet, **options)
 
 
 def serve(folder: Path) -> None:

@@ -50,7 +50,8 @@ def circles():
 def write_vectors(
     body, times_s, centre=None, units="KM-S", ecliptic=False, layout="csv", old=False, label=None
 ):
-    data = bundled.at(times_s, [body, centre or body])
+    # Other dates borrow a bundled one's states.
+    data = bundled.at(np.mod(times_s, bundled.seconds(bundled.LAST_DATE)), [body, centre or body])
     states = np.stack([data.positions, data.velocities], axis=2)
     states = states[:, 0] - states[:, 1] * bool(centre)
     if ecliptic:

@@ -1,11 +1,13 @@
 """The Horizons download, through astroquery, against a stand-in server on loopback."""
 
+from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pytest
+from astropy.time import Time
 
 from k2n.data import bundled, download
 from k2n.data.export import ephemeris
@@ -13,8 +15,24 @@ from k2n.errors import InputError
 
 jplhorizons = pytest.importorskip("astroquery.jplhorizons")
 NAMES = {str(naif_id): name for name, naif_id in bundled.NAIF_IDS.items()}
+# What to send for an id that is no bundled body, and the title that the real service gives it.
+OTHERS = {
+    "1": ("mercury", "Mercury Barycenter (199)"),
+    "2": ("venus", "Venus Barycenter (299)"),
+    "3": ("earth barycentre", "Earth-Moon Barycenter (3)"),
+    "609": ("iapetus", "Phoebe (609)"),  # Any path will do.
+}
 LINE_LIMIT = 50
 SPAN = {"start": "2000-01-01", "stop": "2000-01-03T12:00", "step": "30m"}  # 121 epochs.
+
+
+def seconds(text):
+    """A time as Horizons reads it: a day number, or a date that is Julian before the reform."""
+    if text.startswith("JD"):
+        return (float(text[2:]) - bundled.EPOCH_JD) * 86400
+    march_year = int(text[:4]) - (text[5:7] < "03")
+    julian_lag_d = march_year // 100 - march_year // 400 - 2
+    return bundled.seconds(text) + (text < "1582-10-15") * julian_lag_d * 86400
 
 
 class Horizons(BaseHTTPRequestHandler):
@@ -30,12 +48,13 @@ class Horizons(BaseHTTPRequestHandler):
         self.wfile.write((mishap(text) if callable(mishap) else text).encode())
 
     def answer(self, query):
-        start_s, stop_s = (bundled.seconds(query[key]) for key in ("START_TIME", "STOP_TIME"))
-        times_s = np.arange(start_s, stop_s + 1, 60 * int(query["STEP_SIZE"].removesuffix("m")))
+        start_s, stop_s = (seconds(query[key]) for key in ("START_TIME", "STOP_TIME"))
+        times_s = np.arange(start_s, stop_s + 1e-9, 60 * int(query["STEP_SIZE"].removesuffix("m")))
         if not 1 < len(times_s) <= LINE_LIMIT:
             return f"API VERSION: 1.2\nProjected output length exceeds {LINE_LIMIT}"
-        if query["COMMAND"] == "609":  # Any path will do for a body that is not bundled.
-            return self.server.write("iapetus", times_s, units="AU-D", label="Phoebe (609)")
+        if query["COMMAND"] in OTHERS:
+            body, label = OTHERS[query["COMMAND"]]
+            return self.server.write(body, times_s, units="AU-D", label=label)
         if query["COMMAND"] not in NAMES:
             return "Multiple major-bodies match string\n 4 Mars Barycenter\n 499 Mars\n"
         ecliptic = query["REF_PLANE"] == "ECLIPTIC"
@@ -55,7 +74,7 @@ def server(horizons_text, tmp_path, monkeypatch):
         monkeypatch.setattr(type(jplhorizons.conf), "horizons_server", address)
         monkeypatch.setattr(jplhorizons.Horizons, "_cache_location", tmp_path / "cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(download, "EPOCHS_PER_REQUEST", 40)
+        monkeypatch.setattr(download, "EPOCHS_PER_REQUEST", 24)  # Half days are exact as JD.
         monkeypatch.setattr(download, "sleep", server.pauses.append)
         yield server
         server.shutdown()
@@ -73,14 +92,29 @@ def assert_is_the_true_table(table):
 
 def test_pieces_join_into_barycentric_icrf_km_and_are_cached(server):
     assert_is_the_true_table(fetch())
-    assert len(server.queries) == 8  # The last piece is a single epoch.
+    assert len(server.queries) == 12  # The last piece is a single epoch.
     assert_is_the_true_table(fetch())
-    assert len(server.queries) == 8
+    assert len(server.queries) == 12
 
 
 def test_the_default_is_the_papers_31_bodies():
     bodies = set(fetch(None, stop="2000-01-01T01:00").body)
     assert bodies == {*bundled.BODIES, "phoebe"} - {"pluto", "charon"} and len(bodies) == 31
+
+
+def test_the_barycentres_of_planets_with_no_moon_come_under_the_planets_ids():
+    table, truth = fetch("10,1,2,3"), ephemeris(**SPAN, bodies="10,1,2,3")
+    names = ["sun", "mercury barycenter", "venus barycenter", "earth-moon barycenter"]
+    assert list(table.body[:4]) == names
+    np.testing.assert_allclose(table["x [km]"], truth["x [km]"], rtol=0, atol=0.01)
+
+
+@pytest.mark.parametrize("start", ["1500-03-01T00:20", "1582-10-14T23:10", "2004-02-29T07:31:07"])
+def test_dates_are_gregorian_in_every_century_and_none_is_lost_to_rounding(start):
+    stop = datetime.fromisoformat(start) + timedelta(minutes=7 * 90)
+    table = fetch("sun", start=start, stop=stop.isoformat(), step="7m")
+    expected_jd = Time(start, scale="tdb").jd + np.arange(91) * 7 / 1440
+    np.testing.assert_allclose(table["time [d]"], expected_jd, rtol=0, atol=1e-8)
 
 
 def test_trouble_is_waited_out_with_growing_pauses(server):
@@ -97,7 +131,7 @@ def test_a_failed_download_keeps_the_old_file_and_resumes(server, tmp_path):
         fetch(out=out)
     assert out.read_text() == "earlier"
     assert_is_the_true_table(fetch())
-    assert len(server.queries) == 9 + 5
+    assert len(server.queries) == 9 + 9
 
 
 @pytest.mark.parametrize(
@@ -120,6 +154,7 @@ def test_a_wrong_answer_is_refused_and_not_cached(server, mishap, message):
     [
         ({"bodies": "mar"}, "'mar'.*499 Mars"),
         ({"bodies": "sun,10"}, "twice"),
+        ({"bodies": "1,mercury"}, "twice"),
         ({"bodies": 'a"b'}, "cannot be a Horizons target"),
         ({"step": "90s"}, "whole minutes"),
     ],

@@ -59,6 +59,12 @@ def test_every_row_of_the_log_survives_or_is_a_repeat():
     assert gaps.min(axis=1).max() < 2 * history.REPEAT_DEG
 
 
+def test_maginis_three_rows_of_1591_are_credited_to_him():
+    rows = history.tycho_sightings().query("observer == 'Magini'")
+    assert list(rows.season) == [1591] * 3
+    assert residuals_arcmin(rows, from_earth=True).max() < 10  # So their dates are Julian too.
+
+
 def test_each_family_has_one_unit():
     bodies = history.third_law().groupby("centre")
     assert bodies.size().to_dict() == {"sun": 6, "jupiter": 4, "saturn": 5}

@@ -60,6 +60,17 @@ def test_mixed_centres_are_refused(horizons_text, tmp_path):
         read_trajectories(save(tmp_path, *texts))
 
 
+@pytest.mark.parametrize("old", [False, True])
+def test_a_frame_of_date_is_read_with_a_warning_that_it_turns(horizons_text, tmp_path, old):
+    text = horizons_text("io", TIMES_S, centre="jupiter", old=old)
+    if old:
+        text = text.replace("Earth Mean Equator and Equinox of Reference Epoch", "Node of Date")
+    else:
+        text = text.replace(": ICRF", ": IAU_JUPITER body equator and node of date")
+    with pytest.warns(UserWarning, match="reply0.txt.*axes turn"):
+        assert read_trajectories(save(tmp_path, text)).names == ("io", "jupiter")
+
+
 SPOILED = {
     "cut short": lambda text: text[:-300],
     "orbital elements": lambda text: text.replace("cartesian states", "osculating elements"),
