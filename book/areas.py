@@ -7,8 +7,8 @@
 #
 # [Li et al. (2021)](references.ipynb#li2021) answer that $r^3\omega^2$ is constant, where
 # $\omega = d\theta/dt$ is the angular speed, and they go on from there to Newton's law of gravity.
-# We shall reproduce their result. Then we shall test it, and find that a better law was lying two
-# places further along the same list.
+# We shall reproduce their result. Then we shall test it, and find that the same search holds a
+# better law. You need the last chapter, and the idea of a derivative.
 
 # %% tags=["parameters"]
 seed = 0
@@ -24,8 +24,8 @@ from k2n.figures import mars as figures
 from k2n.figures.front import explore_front, plot_front
 from k2n.kepler.augment import FOLD_D, angular_speed, best_period, draw_phases, fold, powers
 from k2n.kepler.ellipse import read_power_law
-from k2n.kepler.network import Network, train
-from k2n.pipeline.mars import first_law, longitude_rows, search_speed
+from k2n.kepler.network import Network, Split, train
+from k2n.pipeline.mars import distance_rows, first_law, search_speed
 from k2n.publish.markdown import number
 from k2n.publish.page import claim, say, show, show_source, table
 from k2n.reference import papers
@@ -58,30 +58,41 @@ round the Sun unseen, and across a middling one we get an average, not the speed
 """)
 
 # %% [markdown]
-# The repair is to *fold* time. Mars repeats its motion every period, so all that matters is how far
-# through a period each row falls. Thirteen years of scattered nights become one well-covered lap.
-# The paper folds on 687 days. A small error in the period grows with every lap, so we let the 25
-# training rows sharpen it, by asking which period makes their folded curve smoothest. The three
-# validation rows, the same as before, have no say.
+# The repair is to *fold* time. Mars repeats its motion every period, so all that matters is a row's
+# *phase*: how far through a period it falls, from 0 to 1. Thirteen years of scattered nights become
+# one well-covered lap.
 
 # %%
 show_source(fold)
-rows = longitude_rows(seed)
-training = mars[~rows.held_out]
-period_d = best_period(training.day.to_numpy(), training.longitude_rad.to_numpy())
+
+# %% [markdown]
+# The paper folds on 687 days. A small error in the period grows with every lap, and makes the
+# folded rows ragged. So we let the rows sharpen it. For each trial period we take how far Mars is
+# ahead of steady motion, fit that with four harmonics, and see how much is left over.
+
+# %%
+show_source(best_period)
+
+# %% [markdown]
+# The three validation rows, the same as before, have no say in the period.
+
+# %%
+before = distance_rows(seed)  # The last chapter's rows, whose x is longitude.
+day, seen = mars.day.to_numpy(), ~before.held_out
+period_d = best_period(day[seen], mars.longitude_rad.to_numpy()[seen])
+rows = Split(x=fold(day, period_d), y=before.x, held_out=before.held_out)
 
 # %%
 say(f"""
 They choose {period_d:.2f} days, {abs(period_d - MARS_PERIOD_D) * 24:.1f} hours from the modern
 {MARS_PERIOD_D}. Now a second network, of the same design as the first, can learn the longitude as a
-function of folded time.
+function of phase.
 """)
 
 # %%
-labels = "share of a period", "longitude θ (rad)"
 longitude = Network(*rows.training, seed)
 show(
-    figures.training(rows, longitude, *labels),
+    figures.training(rows, longitude, "phase", "longitude θ (rad)"),
     "areas-untrained",
     caption="Folded on one period, the 28 rows make a single curve. The network has yet to see it.",
     alt="Dots of longitude climb along a gently bent line, crossing a flat orange line. "
@@ -93,9 +104,10 @@ show(
 train(longitude, *rows.training)
 errors = rows.errors(longitude)
 show(
-    figures.training(rows, longitude, *labels),
+    figures.training(rows, longitude, "phase", "longitude θ (rad)", steady=2 * np.pi),
     "areas-trained",
-    caption="The trained network. Its curve is not straight, so Mars does not keep a steady pace.",
+    caption="The trained network. Mars does not keep a steady pace: it first falls behind the "
+    "dashed line, and then catches up.",
     alt="The orange curve runs through all the dots, shallow at first and steeper later. A lower "
     "panel shows residuals of a few ten-thousandths of a radian.",
     redraws="li:7",
@@ -117,7 +129,7 @@ claim(
 # A smooth curve through the rows is also a check on each of them. One row of the paper's table is
 # misdated, and our copy corrects it. Here is how the network sees the date as printed.
 
-# %%
+# %% tags=["hide-input"]
 row = mars.iloc[papers.LI_MISDATED_ROW - 1]
 late_d = (np.datetime64(papers.LI_MISDATED_AS) - np.datetime64(row.date_julian)).astype(int)
 phases = fold(np.array([mars.day[0], row.day, row.day + late_d]), period_d)[1:]
@@ -133,18 +145,20 @@ On {papers.LI_MISDATED_AS}, the date printed for row {papers.LI_MISDATED_ROW}, M
 # %% [markdown]
 # ## The paper's search
 #
-# Here the network earns its place. We can ask it for the longitude 45 minutes before and after any
-# moment, which no table can tell us, and so get the speed at a point.
+# This is what the network is for. We can ask it for the longitude 45 minutes before and after any
+# moment, which no table can tell us. The difference, over the time between, is the speed there.
 
 # %%
 show_source(angular_speed)
 
 # %% [markdown]
-# Like the paper, we do this at 28 random times. The ellipse of the last chapter gives the distance
-# at each. The paper then makes six variables: $\omega$, $\omega^2$ and $\omega^3$, and $r$, $r^2$
-# and $r^3$, which we write $r$, $r_2$ and $r_3$ and which have size 1 each. Those powers are hints
-# from a person; an exercise takes them away. The search that it reports is for $\omega^2$, so we
-# start there, and come back to the other two.
+# Like the paper, we do this at 28 random phases between 0.1 and 0.9, clear of the ends, where the
+# network has rows on one side only. The ellipse of the last chapter gives the distance at each.
+#
+# The paper then offers the search $r$, $r^2$ and $r^3$ as three separate inputs. We write them $r$,
+# $r_2$ and $r_3$, and each has size 1. Those powers are hints from a person; an exercise takes them
+# away. As the quantity to explain it offers $\omega$, $\omega^2$ and $\omega^3$. The search that it
+# reports is for $\omega^2$, so we start there, with the same operators and sizes as before.
 
 # %%
 ellipse = first_law(seed, engine).ellipse
@@ -159,6 +173,10 @@ table(
     redraws="li:table6",
 )
 
+# %% [markdown]
+# As before, we read a formula by its values. A power of $r$ is a straight line on logarithmic axes,
+# and `read_power_law` fits that line, whose slope is the exponent.
+
 # %%
 short = [entry for entry in front.entries if entry.size <= 4][-1]
 short_law = read_power_law(distance_au, short.predict(powers(distance_au)))
@@ -167,16 +185,17 @@ short_law = read_power_law(distance_au, short.predict(powers(distance_au)))
 say(rf"""
 The paper's law is there. The best formula of size {short.size} is ${latex(short.formula)}$, whose
 values go as $r^{{{short_law.exponent:.2f}}}$. Its error is {number(short.error, 2)}, where the
-paper has {number(papers.LI_SPEED_FRONT[4])}. The constant depends on which 28 times happen to be
+paper has {number(papers.LI_SPEED_FRONT[4])}. The constant depends on which 28 phases happen to be
 drawn, so we refit it on many draws and take the mean.
 """)
 
 # %%
 constants = []
 for draw in range(200):
-    times = draw_phases(28, seed + draw)
-    shape = ellipse.distance_au(longitude(times)) ** short_law.exponent
-    constants.append(shape @ angular_speed(longitude, times, period_d) ** 2 / (shape @ shape))
+    phases = draw_phases(28, seed + draw)
+    x = ellipse.distance_au(longitude(phases)) ** short_law.exponent
+    y = angular_speed(longitude, phases, period_d) ** 2
+    constants.append(x @ y / (x @ x))  # The least-squares c in y = c x.
 
 # %%
 claim(
@@ -213,15 +232,20 @@ depend on the nights that we pick?
 # %% [markdown]
 # ## The audit
 #
-# A law that says "this is constant" is easy to test: compute the thing all the way round the orbit
+# A law that says "this is constant" is easy to test: compute the thing along the orbit
 # and look. Beside it we put a second candidate, $r^2\omega$.
 
 # %%
 lap = np.linspace(0.1, 0.9, 300)
-r, speed = ellipse.distance_au(longitude(lap)), angular_speed(longitude, lap, period_d)
-candidates = {"$r^3ω^2$, the paper's constant": r**3 * speed**2, "$r^2ω$": r**2 * speed}
+r = ellipse.distance_au(longitude(lap))
+speed = angular_speed(longitude, lap, period_d)
+swings, steady = r**3 * speed**2, r**2 * speed
 show(
-    figures.audit(longitude(lap), candidates, papers.LI_R3_OMEGA2_AU3_D2),
+    figures.audit(
+        longitude(lap),
+        {"$r^3ω^2$, the paper's constant": swings, "$r^2ω$": steady},
+        papers.LI_R3_OMEGA2_AU3_D2,
+    ),
     "areas-audit",
     caption="Only one of these is a constant. Both panels have the same scale.",
     alt="Left, r cubed times omega squared swings by nearly ten per cent either side of its mean "
@@ -229,24 +253,25 @@ show(
 )
 
 # %%
-swings, steady = candidates.values()
 say(rf"""
-$r^3\omega^2$ runs from {number(swings.min(), 3)} at aphelion to {number(swings.max(), 3)} au³/d² at
-perihelion, a swing of {np.ptp(swings) / swings.mean():.0%}. It is a fair approximation, and not a
-law. $r^2\omega$ varies by {steady.std() / steady.mean():.2%}.
+$r^3\omega^2$ runs from {number(swings.min(), 3)} at *aphelion*, the point farthest from the Sun,
+to {number(swings.max(), 3)} au³/d² at perihelion, a swing of {np.ptp(swings) / swings.mean():.0%}.
+It is a fair approximation, and not a law. $r^2\omega$ varies by {steady.std() / steady.mean():.2%}.
 
 Where did the second candidate come from? From the same search. Look again at the front.
 """)
 
-# %%
+# %% tags=["hide-input"]
 inputs = dict(reversed(powers(distance_au).items()))  # Residuals are drawn against the last.
 show(
-    explore_front(front, inputs, omega**2, label="r (au)", unit="1/d²"),
+    explore_front(
+        front, inputs, omega**2, label="r (au)", unit="1/d²", paper=papers.LI_SPEED_FRONT
+    ),
     "areas-front",
-    caption="The paper stopped at size 4. The cliff comes after it. Move the slider to compare "
-    "what the two formulas leave unexplained.",
+    caption="The paper stopped at size 4, marked by the cross. The cliff, and so the highest "
+    "score, comes after it. In the live figure, move the slider to compare their residuals.",
     alt="Error against size steps down a little at size 4, where the paper's result is marked, and "
-    "then falls about a hundredfold at the chosen formula.",
+    "then falls steeply at the chosen formula.",
     still=plot_front(front, "1/d²", papers.LI_SPEED_FRONT),
     redraws="li:8",
 )
@@ -271,14 +296,17 @@ its search come upon it. Take the square root:
 #
 # Once more a person must say what the symbols mean. In a short time $dt$ the line from the Sun to
 # Mars sweeps a thin triangle of height $r$ and base $r\omega\,dt$, so its area is $h\,dt/2$. This
-# is Kepler's second law: equal areas in equal times.
+# is Kepler's second law: equal areas in equal times. To see it, we ask the network where Mars is at
+# every tenth of a period. The last slice ends where the first began, one turn on.
 
 # %%
+tenths = longitude(np.arange(10) / 10)
+tenths = np.append(tenths, tenths[0] + 2 * np.pi)
 show(
-    figures.sectors(ellipse, longitude(np.linspace(0.1, 0.9, 11))),
+    figures.sectors(ellipse, tenths),
     "areas-sectors",
-    caption=f"Ten spells of {0.08 * period_d:.0f} days each, timed by the network. Long thin "
-    "slices and short wide ones have the same area.",
+    caption=f"Ten spells of {period_d / 10:.0f} days each, timed by the network. Long thin "
+    "slices and short wide ones have the same area, to the accuracy of the network.",
     alt="The orbit of Mars cut into ten slices that meet at the Sun, narrow where Mars is far and "
     "wide where it is near. The area written in each is nearly the same.",
 )
@@ -301,7 +329,8 @@ claim(
 )
 
 # %%
-area_au2 = np.pi * MARS_SEMI_MAJOR_AXIS_AU**2 * np.sqrt(1 - MARS_ECCENTRICITY_1590**2)
+a, e = MARS_SEMI_MAJOR_AXIS_AU, MARS_ECCENTRICITY_1590
+area_au2 = np.pi * a**2 * np.sqrt(1 - e**2)
 claim(
     "mars_area_constant",
     h,
@@ -321,9 +350,13 @@ claim(
 # %%
 offered = []
 for power in (1, 2, 3):
-    chosen = search_speed(distance_au, omega, "exhaustive", seed, power).chosen
-    implied = read_power_law(distance_au, chosen.predict(powers(distance_au))).exponent / power
-    offered.append((f"$\\omega^{power}$", f"${latex(chosen.formula)}$", chosen.size, implied))
+    chosen = search_speed(distance_au, omega, seed=seed, power=power).chosen
+    values = chosen.predict(powers(distance_au))
+    implied = read_power_law(distance_au, values).exponent / power
+    offered.append((power, chosen, implied))
+
+# %% tags=["hide-input"]
+offered = [(f"$\\omega^{n}$", f"${latex(best.formula)}$", best.size, p) for n, best, p in offered]
 table(
     pd.DataFrame(offered, columns=["asked for", "chosen", "size", "so ω goes as $r$ to the"]),
     "areas-powers",
@@ -340,11 +373,13 @@ table(
 # planet. The authors themselves warn against reading it so, and they are right: that law compares
 # *different orbits*, and this is a table of *one*. We can add why it looks so like it. On one orbit
 # [the area law](#eq-area-law) gives $r^3\omega^2 = h^2/r$, which is nearly steady only because $r$
-# is. From planet to planet it is the other way about:
+# is. From planet to planet it is $r^3\omega^2$ that stays the same, and $r^2\omega$ that changes:
 
 # %%
 planets = history.third_law().head(6)
 a_au, mean_omega = planets.distance, 2 * np.pi / planets.period_d
+
+# %% tags=["hide-input"]
 between = {"a (au)": a_au, "$a^2ω$": a_au**2 * mean_omega, "$a^3ω^2$": a_au**3 * mean_omega**2}
 table(
     pd.DataFrame({"planet": planets.body.str.title(), **between}),
@@ -354,7 +389,8 @@ table(
 )
 
 # %% [markdown]
-# So the paper's number is close to something true, for a reason that its data could not have shown.
+# So the paper's constant is close to $a^3\omega^2$, which all the planets share. But it takes
+# several planets to show that, and the paper had one.
 #
 # ## What was assumed, what was learned, what the data cannot tell
 #
@@ -374,8 +410,9 @@ table(
 # `^`, so that any power is allowed. Use the `exhaustive` engine. Which exponent comes out?
 
 # %% tags=["solution"]
-plain = search({"r": distance_au}, omega, operators="*,/,^", max_size=5, transforms=False)
-exponent = read_power_law(distance_au, plain.chosen.predict({"r": distance_au})).exponent
+only_r = {"r": distance_au}
+plain = search(only_r, omega, operators="*,/,^", max_size=5, transforms=False)
+exponent = read_power_law(distance_au, plain.chosen.predict(only_r)).exponent
 say(rf"""
 The search gives $\omega = {latex(plain.chosen.formula)}$, an exponent of {exponent:.3f}. The area
 law needs −2 and the paper's formula −1.5. Without the hints, the wrong law never appears.
@@ -387,7 +424,8 @@ law needs −2 and the paper's formula −1.5. Without the hints, the wrong law 
 # $e = 0.967$.
 
 # %% tags=["solution"]
-for_mars, for_halley = ((1 + e) / (1 - e) for e in (ellipse.eccentricity, 0.967))
+e = np.array([ellipse.eccentricity, 0.967])
+for_mars, for_halley = (1 + e) / (1 - e)
 say(f"""
 The ratio is that of the greatest distance to the least, $(1 + e)/(1 - e)$. For Mars it is
 {for_mars:.3f}, and our curve gave {swings.max() / swings.min():.3f}. For the comet it is
@@ -401,7 +439,8 @@ The ratio is that of the greatest distance to the least, $(1 + e)/(1 - e)$. For 
 # %% tags=["solution"]
 round_phase = fold(mars.day.to_numpy(), FOLD_D)
 other = train(Network(round_phase, rows.y, seed), round_phase, rows.y)
-other_h = np.mean(ellipse.distance_au(other(lap)) ** 2 * angular_speed(other, lap, FOLD_D))
+other_r = ellipse.distance_au(other(lap))
+other_h = np.mean(other_r**2 * angular_speed(other, lap, FOLD_D))
 say(f"""
 $h$ becomes {other_h:.6f} au²/d, a change of {other_h / steady.mean() - 1:+.2%}, although the period
 changed by only {FOLD_D / period_d - 1:+.3%}. The rows late in the lap were also observed several

@@ -23,7 +23,7 @@ from k2n.publish.markdown import number
 from k2n.publish.page import say, table
 from k2n.reference import horizons
 
-# %%
+# %% tags=["hide-input"]
 log, sightings, mars = history.tycho_log(), history.tycho_sightings(), kepler_mars.load()
 oppositions, orbits = history.oppositions(), history.third_law()
 sets = [
@@ -49,7 +49,9 @@ table(pd.DataFrame(sets, columns=["set", "size", "kind", "terms"]), "data-sets",
 # **Source and licence.** Tycho Brahe's observing logs, in volumes 10 to 13 of his *Opera Omnia*
 # ([Dreyer 1913](references.ipynb#dreyer1913)), transcribed by Scott Weisman's
 # [Tychonides](references.ipynb#tychonides) project and released under CC0. Each row keeps its
-# volume and page, and none is altered.
+# volume and page, and none is altered. By the transcriber's notes, the three rows from pages 148
+# and 149 of volume 12, of June 1591, are not Tycho's: Giovanni Magini made them in Padua. We keep
+# them, and count them among "Tycho's sightings".
 
 # %%
 say(f"""
@@ -71,14 +73,15 @@ Earth: they hold no distance.
 # [Li et al. (2021)](references.ipynb#li2021) gives them, with one change: that table dates row 13
 # to 8 May 1589, which is two months late. We use 8 March.
 
-# %%
+# %% tags=["hide-input"]
 residuals = mars.difference_arcsec.abs() / 60
 say(f"""
 **Accuracy and limits.** The {len(oppositions)} oppositions, {int(oppositions.year.min())} to
 {int(oppositions.year.max())}, are moments that Kepler worked out from nearby sightings; they give
 the direction of Mars from the Sun, but no distance. The {len(mars)} positions,
 {int(mars.year.min())} to {int(mars.year.max())}, give both, but they are *not observations*. Kepler
-computed them from his own theory, to check it against the sky, which they miss by
+computed them from his own theory ([Donahue 1988](references.ipynb#donahue1988)). They differ from
+the sightings with which he compared them by
 {residuals.median():.1f}′ in the median and {residuals.max():.1f}′ at worst. To find an ellipse in
 them is therefore partly circular, as [the chapter that does so](ellipse.ipynb) explains.
 """)
@@ -92,7 +95,7 @@ them is therefore partly circular, as [the chapter that does so](ellipse.ipynb) 
 # Phenomenon IV, the moons of Jupiter and Saturn from Phenomena I and II, and the Moon test from
 # Proposition IV. All are in the public domain.
 
-# %%
+# %% tags=["hide-input"]
 constant = orbits.distance / orbits.period_d ** (2 / 3)
 spread = constant.groupby(orbits.centre).agg(lambda values: values.std() / values.mean())
 say(f"""
@@ -107,12 +110,17 @@ cubed, so the test's close agreement owes something to Newton's choice of it.
 # %% [markdown]
 # ## The ephemeris
 #
+# An *ephemeris* gives the positions of bodies over time. Ours holds each path in short pieces, and
+# each piece as a *Chebyshev series*: a sum of standard polynomials, which can be differentiated
+# exactly. A *seam* is where two pieces meet.
+#
 # **Source and licence.** One file in NASA's SPK format, `k2n/data/solar_system.bsp`, joins two
-# sources.
+# sources. The comment inside it names only the first, so `solar_system.NOTICE.txt` ships beside it.
 #
 # - The Sun, Mercury, Venus, the Earth, the Moon and the centre of mass of each other planet's
-#   system are JPL's DE440 ([Park et al. 2021](references.ipynb#park2021)), which is in the public
-#   domain. Its polynomials are copied unchanged.
+#   system are from DE440 ([Park et al. 2021](references.ipynb#park2021)), the ephemeris of NASA's
+#   Jet Propulsion Laboratory (JPL), which is in the public domain. Its
+#   polynomials are copied unchanged.
 # - The other moons, and the offset of each outer planet from its system's centre of mass, are
 #   output of JPL's [Horizons](references.ipynb#horizons) from September 2020, compressed by
 #   Astrodienst for the [Swiss Ephemeris](references.ipynb#swisseph). Debian ships those files as
@@ -120,26 +128,31 @@ cubed, so the test's close agreement owes something to Newton's choice of it.
 #
 # **What we did to it.** The compressed paths come in pieces of one to four days, with rounded
 # coefficients, so they jump a little at every seam. `scripts/build_ephemeris.py` passes each whole
-# path through one low-pass filter, keeping the narrowest band of frequencies that follows the
-# positions to within a fixed multiple of the seams' own noise. It then fits Chebyshev series to
-# the result. The fits use no law of motion and no mass, and no planet is placed by balancing its
-# moons. Gravity did have one indirect say: we tightened the tolerance that all the planets' centres
-# share after a trial fit of it showed truncation noise in Saturn's.
+# path through one low-pass filter, which removes its quickest wiggles. It keeps the narrowest band
+# of frequencies that follows the positions to within a fixed multiple of the seams' own noise. It
+# then fits Chebyshev series to the result. The fits use no law of motion and no mass, and no planet
+# is placed by balancing its moons. Gravity did have one indirect say. A trial fit of it showed that
+# the series for Saturn's centre was too short, so we tightened the tolerance for the centres of all
+# the planets.
 #
 # **Accuracy.** The table shows two checks for each system. One is the distance from positions that
 # Horizons gives for 1 January 2004, for the bodies for which we hold one. The other is the largest
-# jump in acceleration at any seam of our file, as a share of that body's RMS acceleration.
+# jump in acceleration at any seam of our file, as a share of that body's typical (RMS)
+# acceleration. Every seam falls at a midnight.
 
 # %%
-midnights = np.arange(bundled.DAY_S, bundled.seconds(bundled.LAST_DATE), bundled.DAY_S)
-before, after = (bundled.at(midnights - lead_s).accelerations for lead_s in (1e-6, 0))
+end_s = bundled.seconds(bundled.LAST_DATE)
+midnights = np.arange(bundled.DAY_S, end_s, bundled.DAY_S)
+before = bundled.at(midnights - 1e-6).accelerations
+after = bundled.at(midnights).accelerations
 jumps = np.linalg.norm(after - before, axis=2).max(axis=0) / body_rms(after)
 jumps = pd.Series(jumps, bundled.BODIES)
-theirs = horizons.POSITIONS_KM
-ours = bundled.at(bundled.seconds(horizons.DATE), list(theirs)).positions[0]
-off_km = pd.Series(np.linalg.norm(ours - list(theirs.values()), axis=1), list(theirs))
 
-# %%
+theirs = pd.DataFrame(horizons.POSITIONS_KM).T
+ours = bundled.at(bundled.seconds(horizons.DATE), theirs.index).positions[0]
+off_km = pd.Series(np.linalg.norm(ours - theirs, axis=1), theirs.index)
+
+# %% tags=["hide-input"]
 worst_km = off_km.groupby(system_of).max().map("{:.1f}".format)
 rows = [
     (", ".join(group.index.str.title()), worst_km.get(planet, "–"), number(group.max(), 1))
@@ -153,8 +166,9 @@ say(f"""
 The median body's largest jump is {number(jumps.median(), 1)} of its acceleration. The worst is
 {jumps.idxmax().title()}, at {number(jumps.max(), 1)}. The file takes
 {bundled.PATH.stat().st_size / 1e6:.1f} MB and covers {bundled.FIRST_DATE} to {bundled.LAST_DATE}
-in the time scale TDB. Vectors are measured from the solar system's centre of mass, along the
-axes of the International Celestial Reference Frame.
+in TDB, the time kept by a clock at the solar system's centre of mass. Vectors are measured from
+that centre, along the axes of the International Celestial Reference Frame, which distant quasars
+fix.
 """)
 
 # %% [markdown]
@@ -175,9 +189,9 @@ axes of the International Celestial Reference Frame.
 #
 # ## The answers
 #
-# The masses, flattenings and published results that the book is marked against are kept apart, in
+# The masses, flattenings and published results that the book is checked against are kept apart, in
 # `k2n/reference`, each with its source. The masses are those of DE440; the flattenings are from
-# [Iess et al. (2018)](references.ipynb#iess2018), [Durante (2017)](references.ipynb#durante2017),
+# [Iess et al. (2018)](references.ipynb#iess2018), [Iess et al. (2019)](references.ipynb#iess2019),
 # [Jacobson (2014)](references.ipynb#jacobson2014) and
 # [Jacobson (2009)](references.ipynb#jacobson2009). No code that learns may import them, and a test
 # holds it to that. [The ledger](ledger.ipynb) lists each comparison, and the checksums of the data

@@ -31,12 +31,12 @@ from k2n.arrays import rms
 from k2n.data import history, kepler_mars
 from k2n.figures import mars as figures
 from k2n.figures.front import explore_front, plot_front
-from k2n.kepler.augment import sample
+from k2n.kepler.augment import one_turn
 from k2n.kepler.ellipse import read_ellipse
-from k2n.kepler.network import Network, train, train_adam
+from k2n.kepler.network import Network, Split, gauss_newton_goal, perceptron, train, train_adam
 from k2n.kepler.orbits import equant
-from k2n.kepler.sightings import Sky, fit_free_orbit, fit_sightings
-from k2n.pipeline.mars import distance_rows, search_distance
+from k2n.kepler.sightings import fit_free_orbit, fit_sightings, free_shape
+from k2n.pipeline.mars import DISTANCE_SEARCH, search_distance
 from k2n.publish.markdown import number
 from k2n.publish.page import claim, say, show, show_source, table
 from k2n.reference import papers
@@ -52,6 +52,8 @@ from k2n.symbolic.front import NEAR_BEST, latex
 
 # %%
 mars = kepler_mars.load()
+
+# %% tags=["hide-input"]
 headings = {"date_julian": "date", "longitude_deg": "θ (°)", "distance_au": "r (au)"}
 first_rows = mars.head().astype(str).rename(columns=headings)[list(headings.values())]
 table(first_rows, "ellipse-rows", caption="The first five of Kepler's 28 rows. Dates are Julian.")
@@ -60,7 +62,8 @@ table(first_rows, "ellipse-rows", caption="The first five of Kepler's 28 rows. D
 show(
     figures.positions(mars),
     "ellipse-positions",
-    caption="Mars does not keep one distance from the Sun, but the eye cannot tell what it keeps.",
+    caption="The distance of Mars from the Sun varies, but the eye cannot tell by what rule. Each "
+    "year labels the rows nearest to it.",
     alt="Twenty-eight red dots in a ring around the Sun. They lie outside a dashed circle on the "
     "upper left and inside it on the lower right.",
 )
@@ -71,21 +74,26 @@ show(
 #
 # ## First move: a network that predicts
 #
-# A neural network is a function with a great many adjustable numbers, its *weights*. This one takes
-# a number in, mixes and bends it through two hidden layers of 100 units, and gives a number out.
-# With suitable weights it can follow any smooth curve, so choosing it says almost nothing about
-# the orbit.
+# A *neural network* is a function with a great many adjustable numbers, its *weights*. It is built
+# of *units*. Each unit takes a weighted sum of its inputs, adds a constant, and bends the result
+# with the S-shaped function $\tanh$. Ours feeds one number to a *layer* of 100 units, their outputs
+# to a second such layer, and takes a weighted sum of those. With suitable weights it can follow any
+# smooth curve, so choosing it says almost nothing about the orbit.
 
 # %%
-show_source(Network)
+show_source(perceptron)
 
 # %% [markdown]
-# As in the paper, 25 rows are for training and three are kept back, to see whether the network has
-# learned the curve or merely the dots. We count longitude on from the first row through one full
-# turn, so that the rows stay in the order in which they were observed.
+# `Network` wraps these layers so that they take and give numbers in the units of our data, and
+# sets the first weights so that the output starts flat.
+#
+# As in the paper, the network learns from 25 *training* rows. Three *validation* rows are kept
+# back, to see whether it has learned the curve or merely the dots. We count longitude on from the
+# first row through one full turn, so that it does not jump back to zero on the way.
 
 # %%
-rows = distance_rows(seed)
+longitude_rad = one_turn(mars.longitude_rad.to_numpy())
+rows = Split.of(longitude_rad, mars.distance_au.to_numpy(), seed=seed)
 network = Network(*rows.training, seed)
 show(
     figures.training(rows, network, "longitude θ (rad)", "distance r (au)"),
@@ -97,29 +105,46 @@ show(
 )
 
 # %% [markdown]
-# Training moves the weights until the curve meets the rows. The paper uses *Adam*
-# ([Kingma and Ba 2015](references.ipynb#kingma2015)), the usual way to train a network: many small
-# steps downhill, each scaled by the recent slopes. We run the first part of such a training, at
-# PyTorch's usual step size.
+# *Training* moves the weights until the curve meets the rows. The quantity that it lowers, the
+# *loss*, is here the mean of the squared residuals. The paper uses *Adam*
+# ([Kingma and Ba 2015](references.ipynb#kingma2015)), the usual way to train a network: find the
+# slope of the loss in every weight, take a small step downhill, scaled by the recent slopes, and
+# repeat. One pass through all the rows is an *epoch*. We run the first part of such a training.
 
 # %%
 show_source(train_adam)
-by_adam = train_adam(Network(*rows.training, seed, flat=False), *rows.training, epochs=10_000)
+
+# %%
+by_adam = Network(*rows.training, seed, flat=False)
+by_adam = train_adam(by_adam, *rows.training, epochs=10_000)
 
 # %% [markdown]
-# With so few rows there is a quicker way, the *Gauss-Newton* method: pretend that the output is
-# linear in the weights, solve for the smallest change that fits, and repeat. The rows also tell us
-# how noisy they are, and so how closely they deserve to be followed.
+# With so few rows there is a quicker way, the *Gauss-Newton* method. A small shift $\delta$ of the
+# weights changes the outputs by about $J\delta$, where the *Jacobian* $J$ holds the slope of each
+# row's output in each weight. We want that change to be $d$, what the rows still lack. There are
+# far more weights than rows, so many shifts would do. We take the one that makes
+# $|d - J\delta|^2 + \lambda|\delta|^2$ least:
+#
+# $$
+# \delta = J^\mathsf{T}\bigl(JJ^\mathsf{T} + \lambda I\bigr)^{-1} d.
+# $$
+#
+# A larger $\lambda$ gives a smoother curve, which follows the rows less closely. It stands for the
+# noise in the rows, and we take the value under which they are most probable.
 
 # %%
-show_source(train)
+show_source(gauss_newton_goal)
+
+# %% [markdown]
+# The network is not quite linear in its weights, so `train` goes only as far towards that goal as
+# helps, works out $J$ afresh, and repeats.
 
 # %%
-train(network, *rows.training)
+network = train(network, *rows.training)
+
+# %% tags=["hide-input"]
 epochs, steps = len(by_adam.loss_curve), len(network.loss_curve)
 curves = {f"Adam, stopped\nat {epochs:,}": by_adam.loss_curve, "Gauss-Newton": network.loss_curve}
-
-# %%
 show(
     figures.loss_curves(curves, (papers.LI_EPOCHS, papers.LI_DISTANCE_MSE["training"])),
     "ellipse-losses",
@@ -133,13 +158,14 @@ show(
 show(
     figures.training(rows, network, "longitude θ (rad)", "distance r (au)"),
     "ellipse-trained",
-    caption="After Gauss-Newton it passes through the rows that it saw, and the three unseen.",
+    caption="After Gauss-Newton the network passes through the rows that it saw, and through the "
+    "three that it did not.",
     alt="The orange curve now runs through every dot. A lower panel shows residuals of about one "
     "ten-thousandth of an astronomical unit or less, alike for training and validation rows.",
     redraws="li:4",
 )
 
-# %%
+# %% tags=["hide-input"]
 errors = rows.errors(network)
 weights = sum(layer.numel() for layer in network.parameters())
 
@@ -147,12 +173,14 @@ weights = sum(layer.numel() for layer in network.parameters())
 say(f"""
 The mean squared error on the three unseen rows is {number(errors["validation"], 2)} au², against
 the paper's {number(papers.LI_DISTANCE_MSE["validation"])}. On the training rows ours is
-{number(errors["training"], 2)} and theirs {number(papers.LI_DISTANCE_MSE["training"])}: they follow
-the rows more closely than Kepler computed them, which does not help between the rows.
+{number(errors["training"], 2)} and theirs {number(papers.LI_DISTANCE_MSE["training"])}: their
+network follows even the small slips in Kepler's arithmetic, which does not help it between the
+rows.
 
-Adam gets there too, in fits and starts. Where we stopped it, its error on the unseen rows is
-{number(rows.errors(by_adam)["validation"], 2)} au², a figure that depends much on whether it stops
-on a spike. We keep Gauss-Newton, whose {steps} steps take far less time and come to rest.
+Adam gets there too, but its loss keeps jumping back up. Where we stopped it, its error on the
+unseen rows is {number(rows.errors(by_adam)["validation"], 2)} au², a figure that depends much on
+whether it stops on a spike. We keep Gauss-Newton, whose {steps} steps take far less time and come
+to rest.
 
 We can now predict the distance of Mars at any longitude. But we have swapped 28 rows for
 {weights:,} weights, and we understand the orbit no better than before.
@@ -177,31 +205,36 @@ claim(
 # from the network, and lets it build with $\theta$, constants, $+$, $\times$, $/$ and $\cos$.
 #
 # A longer formula can always fit better, so each has a *size*. A variable, a constant, a sum and a
-# product count 1 each, a division 2 and a cosine 4. The search returns the best formula of each
-# size that beats all smaller ones. That list is the *Pareto front*.
+# product count 1 each, a division 2 and a cosine 4. A formula's *error* is the root mean square
+# (RMS) of its residuals. The search returns the best formula of each size that beats all smaller
+# ones. That list is the *Pareto front*.
 #
-# The paper's search is *TuringBot*, a commercial program that changes formulas at random by
-# simulated annealing. This book has two open engines instead. `exhaustive` writes down every short
-# formula and fits the constants of each. `pysr` [(Cranmer 2023)](references.ipynb#cranmer2023)
-# breeds formulas by random changes and keeps the fittest. Neither is told what to look for.
+# The paper's search is *TuringBot*, a commercial program that makes random changes to a formula
+# and grows ever less willing to keep a bad one. This book has two open search programs, or
+# *engines*, instead. `exhaustive` writes down every short formula and fits the constants of each by
+# least squares. `pysr` [(Cranmer 2023)](references.ipynb#cranmer2023) keeps many formulas, changes
+# and mixes them at random, and drops the worst. Neither is told what to look for.
 #
 # Both borrow an old habit of people who plot data by hand: if $y$ is not simple, look at $1/y$ or
 # $\log y$. They try all three, turn the results back into formulas for $y$, and judge them on $y$.
-# We shall ask below how much that helped.
+# We shall ask below how much these *transforms* helped.
 
 # %%
-theta, distance_au = sample(network, rows.x, count=1000, seed=seed)
+theta = np.random.default_rng(seed).uniform(rows.x.min(), rows.x.max(), 1000)
+distance_au = network(theta)
 front = search_distance(theta, distance_au, engine, seed)
 table(
     front.table(),
     "ellipse-formulas",
-    caption=f"The front for $r$ in au, from the `{engine}` engine.",
+    caption=f"The front for $r$ in au, from the `{engine}` engine, which was allowed sizes up to "
+    f"{DISTANCE_SEARCH['max_size']}.",
     redraws="li:table2",
 )
 
 # %% [markdown]
 # Which row is the law? Accuracy alone would pick the longest that we happened to allow. Both of
-# our papers look for the cliff, the place where a little more size buys a great deal of accuracy:
+# our papers look for a *cliff*, where a little more size buys a great deal of accuracy. They score
+# each row against the one before it:
 #
 # $$
 # \text{score} = \frac{\ln(\text{previous error} / \text{error})}
@@ -209,7 +242,7 @@ table(
 # $$
 # <!-- eq:score -->
 
-# %%
+# %% tags=["hide-input"]
 contenders = [row for row in front.entries if row.error <= NEAR_BEST * front.entries[-1].error]
 say(f"""
 A crude formula can score well merely by beating a cruder one. So we add a condition of our own:
@@ -220,10 +253,18 @@ compete, and the highest score among those is chosen. Here that admits {len(cont
 
 # %%
 show(
-    explore_front(front, {"theta": theta}, distance_au, label="longitude θ (rad)", unit="au"),
+    explore_front(
+        front,
+        {"theta": theta},
+        distance_au,
+        label="longitude θ (rad)",
+        unit="au",
+        paper=papers.LI_DISTANCE_FRONT,
+    ),
     "ellipse-front",
     caption="The error falls off two cliffs: one at the plain cosine, and one at the ellipse. "
-    "Point at a dot to read its formula, and move the slider to see what it leaves unexplained.",
+    "The crosses are the paper's results, and the bars are the scores. In the live figure, point "
+    "at a dot to read its formula, and move the slider to see its residuals.",
     alt="Error against size falls in steps from a tenth of an astronomical unit to about a "
     "ten-thousandth, with the largest steps where the cosine and then the ellipse appear.",
     still=plot_front(front, "au", papers.LI_DISTANCE_FRONT),
@@ -246,30 +287,36 @@ since it is written with one constant more than it needs.
 # %% [markdown]
 # ## Reading the formula
 #
-# Here a person must step in. Someone who knows their conic sections will recognise an ellipse with
-# the Sun at one focus,
+# Here a person must step in. The *conics* are the curves cut from a cone: circle, ellipse, parabola
+# and hyperbola. Someone who knows them will recognise one with the Sun at a focus,
 #
 # $$
 # r = \frac{\ell}{1 + e\cos(\theta - \varpi)},
 # $$
 # <!-- eq:ellipse -->
 #
-# where $e$ is the eccentricity, $\ell$ the semi-latus rectum and $\varpi$ the longitude of
-# perihelion, the point nearest the Sun. One formula can be spelled in many ways, so we read it by
-# its values and not by its text. If it were no ellipse, the misfit would tell us.
+# which is an ellipse if the eccentricity $e$ is below 1. Here $\varpi$ is the longitude of
+# perihelion, the point nearest the Sun, and $\ell$, the *semi-latus rectum*, is the distance a
+# quarter of a turn from there.
+#
+# One formula can be spelled in many ways, so we read it by its values and not by its text. On a
+# conic, $1/r$ is a constant plus multiples of $\cos\theta$ and $\sin\theta$, and a linear fit finds
+# all three. If the formula were no conic, the fit would leave a *misfit*.
 
 # %%
 show_source(read_ellipse)
 
 # %%
 ellipse = read_ellipse(theta, front.chosen.predict({"theta": theta}))
+
+# For comparison, the best plain cosine: r = a + b cos θ + c sin θ.
 wave = np.column_stack([np.ones_like(theta), np.cos(theta), np.sin(theta)])
 a, b, c = np.linalg.lstsq(wave, distance_au, rcond=None)[0]
 show(
     figures.orbit(mars, ellipse, lambda angle: a + b * np.cos(angle) + c * np.sin(angle)),
     "ellipse-orbit",
-    caption="Kepler's first law. The plain cosine misses his distances in a regular pattern, twice "
-    "a turn; the ellipse removes it.",
+    caption="Kepler's first law. The plain cosine misses his distances in a wave that repeats "
+    "twice a turn. The ellipse leaves no such pattern.",
     alt="Left, an ellipse through all 28 positions with the Sun off its centre. Right, the "
     "residuals of the cosine form a large double wave while those of the ellipse lie along zero.",
 )
@@ -329,20 +376,26 @@ claim(
 
 
 # %%
-def outcome(front):
-    best = front.chosen
-    is_conic = read_ellipse(theta, best.predict({"theta": theta})).misfit_au < 1e-9
-    return f"${latex(best.formula)}$", best.error, "yes" if is_conic else "no"
-
-
-outcomes = [
-    (name, "$r$, $1/r$, $\\log r$" if transforms else "$r$")
-    + outcome(search_distance(theta, distance_au, name, seed, transforms))
+fronts = {
+    (name, transforms): search_distance(
+        theta,
+        distance_au,
+        engine=name,
+        seed=seed,
+        transforms=transforms,
+    )
     for name in dict.fromkeys(["exhaustive", engine])
     for transforms in (False, True)
-]
+}
 
-# %%
+# %% tags=["hide-input"]
+outcomes = []
+for (name, transforms), each in fronts.items():
+    best, asked = each.chosen, "$r$, $1/r$, $\\log r$" if transforms else "$r$"
+    is_conic = read_ellipse(theta, best.predict({"theta": theta})).misfit_au < 1e-9
+    outcomes.append(
+        (name, asked, f"${latex(best.formula)}$", best.error, "yes" if is_conic else "no")
+    )
 table(
     pd.DataFrame(outcomes, columns=["engine", "asked for", "chosen", "error (au)", "a conic?"]),
     "ellipse-engines",
@@ -366,15 +419,15 @@ table(
 
 # %%
 oppositions = history.oppositions()
-days_into_year = oppositions.day % 365.25
-turn = np.exp(2j * np.pi * days_into_year / 365.25)
-on_circle = np.interp(ellipse.perihelion_longitude_deg, oppositions.longitude_deg, turn, period=360)
-julian = pd.Timestamp("2000-01-01") + pd.Timedelta(
-    days=np.angle(on_circle) / 2 / np.pi % 1 * 365.25
-)
-gregorian = julian + pd.Timedelta(days=history.GREGORIAN_LEAD_D)
+# Dates go round in a circle, so we interpolate them as points on one.
+dates = np.exp(2j * np.pi * oppositions.day / 365.25)
+perihelion_deg = ellipse.perihelion_longitude_deg
+date = np.interp(perihelion_deg, oppositions.longitude_deg, dates, period=360)
+days_into_year = np.angle(date) / (2 * np.pi) % 1 * 365.25
 
-# %%
+# %% tags=["hide-input"]
+julian = pd.Timestamp("2000-01-01") + pd.Timedelta(days=days_into_year)
+gregorian = julian + pd.Timedelta(days=history.GREGORIAN_LEAD_D)
 years = ", ".join(map(str, papers.LI_CLOSEST_OPPOSITION_YEARS))
 earliest, latest = papers.LI_CLOSEST_OPPOSITION_AUGUST_DAYS
 say(f"""
@@ -399,21 +452,23 @@ claim(
 # ## Too good to be true?
 #
 # Tycho's instruments were good to a minute or two of arc, yet these rows lie on an ellipse to about
-# one part in ten thousand. That should make us suspicious. A modern theory of the planets can say
-# how far Mars really was from the Sun on those 28 nights. Do the rows agree better with the real
-# Mars, or with an ellipse?
+# one part in ten thousand. That should make us suspicious. A modern theory of the planets
+# ([Simon et al. 1994](references.ipynb#simon1994)) can say how far Mars really was from the Sun on
+# those 28 nights. Do the rows agree better with the real Mars, or with an ellipse?
 
 # %%
-FIRST_DAY_JD = 2298153.0 - 12.7 / 360  # Noon at Uraniborg on 1 January 1580.
-real_au = np.linalg.norm(erfa.plan94(FIRST_DAY_JD, mars.day.to_numpy(), 4)["p"], axis=1)
+MARS = 4  # The fourth planet.
+real = erfa.plan94(history.FIRST_DAY_JD, mars.day.to_numpy(), MARS)
+real_au = np.linalg.norm(real["p"], axis=1)
 from_real = rms(mars.distance_au - real_au)
 from_ellipse = rms(mars.distance_au - ellipse.distance_au(mars.longitude_rad))
 
 # %%
 say(f"""
 They miss the real Mars by {number(from_real, 2)} au and the ellipse by {number(from_ellipse, 2)}
-au, {from_real / from_ellipse:.1f} times less. No measurement behaves like that. These rows are not
-observations: Kepler *computed* them from his finished theory, to compare it with the sky.
+au, {from_real / from_ellipse:.1f} times less. Measurements of the real Mars could not follow an
+ellipse better than Mars itself does. These rows are not observations: Kepler *computed* them from
+his finished theory, as [Donahue (1988)](references.ipynb#donahue1988) showed from the book itself.
 
 So the machine has recovered Kepler's ellipse from Kepler's output. That is a fair test of the
 method, which was not told the shape, but it is no evidence about Mars. The evidence is in
@@ -425,14 +480,25 @@ method, which was not told the shape, but it is no evidence about Mars. The evid
 #
 # Can we have both, real observations and no shape supplied? The sightings hold no distances, so we
 # first need a model that predicts them, as the network did for the table. We let Mars follow *any*
-# smooth closed path at *any* pace, written as a sum of waves that go once, twice, three times round
-# in each period: its *harmonics*. Something must be said of the Earth, from which we look. We give
-# it what Kepler gave it, a circle with an equant, and fit that too. There is no ellipse anywhere.
+# smooth closed path at *any* pace. With $M$ an angle that grows steadily by $2\pi$ in each period,
+# we write its position $z = x + iy$ as
+#
+# $$
+# \log z = iM + \sum_{k=-n}^{n} c_k\, e^{ikM}.
+# $$
+#
+# The real part of the sum is $\log r$, and the imaginary part is how far Mars is ahead of steady
+# motion. Its terms are waves that repeat once, twice, and up to $n$ times in a period: the
+# *harmonics* of a Fourier series.
 
 # %%
-show_source(fit_free_orbit)
+show_source(free_shape)
 
 # %% [markdown]
+# Something must be said of the Earth, from which we look. We give it what Kepler gave it, a circle
+# with an equant. `fit_free_orbit` adjusts that orbit, the period of Mars and the $c_k$ together,
+# with the Cauchy loss of [the first chapter](tycho.ipynb). There is no ellipse anywhere.
+#
 # Too few harmonics cannot follow Mars, and too many follow Tycho's errors. We let the sightings
 # choose by *cross-validation*: keep back every fifth night, fit the rest, predict the nights kept
 # back, and do so five ways round.
@@ -443,13 +509,17 @@ start = fit_sightings(equant, sightings, oppositions)
 
 
 def cross_validate(harmonics, groups):
-    parts = [part for _, part in sightings.groupby(groups)]
-    skies = [fit_free_orbit(start, sightings.drop(part.index), harmonics) for part in parts]
-    return skies, np.median(np.abs(np.concatenate(list(map(Sky.residuals, skies, parts)))))
+    skies, residuals = [], []
+    for _, unseen in sightings.groupby(groups):
+        sky = fit_free_orbit(start, sightings.drop(unseen.index), harmonics)
+        skies.append(sky)
+        residuals.extend(sky.residuals(unseen))
+    return skies, np.median(np.abs(residuals))
 
 
+# %%
 fifths = sightings.night.rank(method="dense") % 5
-held_out = {harmonics: cross_validate(harmonics, fifths)[1] for harmonics in (1, 2, 3, 4)}
+held_out = {n: cross_validate(n, fifths)[1] for n in (1, 2, 3, 4)}
 harmonics = min(held_out, key=held_out.get)
 
 # %% [markdown]
@@ -459,13 +529,14 @@ harmonics = min(held_out, key=held_out.get)
 
 # %%
 def explain(sky):
-    places = sky.planet.position(np.linspace(0, sky.planet.period_d, 1000, endpoint=False))
+    days = np.linspace(0, sky.planet.period_d, 1000, endpoint=False)
+    places = sky.planet.position(days)
     angles = np.angle(places)
     chosen = search_distance(angles, np.abs(places)).chosen
     return chosen, read_ellipse(angles, chosen.predict({"theta": angles}))
 
 
-free = {count: explain(fit_free_orbit(start, sightings, count)) for count in held_out}
+free = {n: explain(fit_free_orbit(start, sightings, n)) for n in held_out}
 formula, seen = free[harmonics]
 
 # %%
@@ -508,18 +579,24 @@ claim(
 )
 
 # %% [markdown]
-# Would the method find an ellipse whatever Mars did? As a control we *simulate* sightings of a Mars
-# that really moves on a circle with an equant, on Tycho's nights and with errors of 1.5′. And to
-# see how firm the result is, we refit the real sightings without each season in turn.
+# Would the method find an ellipse whatever Mars did? We run a *control*, a test whose right answer
+# we know: *simulated* sightings of a Mars that really moves on a circle with an equant, on Tycho's
+# nights and with errors of 1.5′. And to see how firm the result is, we refit the real sightings
+# without each season in turn.
 
 # %%
-noise_rad = np.random.default_rng(seed).normal(0, np.radians(1.5 / 60), len(sightings))
-simulated = sightings.assign(longitude_rad=np.angle(start.directions(sightings.day)) + noise_rad)
+rng = np.random.default_rng(seed)
+noise_rad = rng.normal(0, np.radians(1.5 / 60), len(sightings))
+on_equant_rad = np.angle(start.directions(sightings.day))
+simulated = sightings.assign(longitude_rad=on_equant_rad + noise_rad)
 control, control_reading = explain(fit_free_orbit(start, simulated, harmonics))
 
 skies, unseen_season = cross_validate(harmonics, sightings.season)
-paths = [sky.planet.position(np.linspace(0, sky.planet.period_d, 200)) for sky in skies]
-readings = pd.DataFrame(read_ellipse(np.angle(path), np.abs(path)) for path in paths)
+readings = []
+for sky in skies:
+    path = sky.planet.position(np.linspace(0, sky.planet.period_d, 200))
+    readings.append(read_ellipse(np.angle(path), np.abs(path)))
+readings = pd.DataFrame(readings)
 
 # %%
 say(rf"""
@@ -542,8 +619,8 @@ Tycho's twenty years were only just enough.
 # **Assumed.** That the Sun is the place to measure from, and that distance is a smooth function of
 # longitude alone. That a law is short when written with $+$, $\times$, $/$ and $\cos$. The first of
 # these was the hard one for Kepler, and it came to us with the table. For the free orbit, that Mars
-# repeats its path, and that the Earth moves on a circle with an equant. Hypothesis-free does not
-# mean assumption-free.
+# repeats its path, and that the Earth moves on a circle with an equant. So the method is free of
+# a guessed shape, but it still rests on choices that people made.
 #
 # **Learned.** The form of [the ellipse equation](#eq-ellipse) and its three constants, and from
 # them the month in which Mars is at its best. The same form can be found in Tycho's sightings.
@@ -563,9 +640,9 @@ direct = search_distance(rows.x, rows.y, "exhaustive")
 reading = read_ellipse(rows.x, direct.chosen.predict({"theta": rows.x}))
 say(f"""
 The search chooses ${latex(direct.chosen.formula)}$, whose eccentricity is
-{reading.eccentricity:.5f}, against {ellipse.eccentricity:.5f} through the network. The samples hold
-nothing that the rows do not. The network earns its place in the next chapter, where we need a
-slope.
+{reading.eccentricity:.5f}, against {ellipse.eccentricity:.5f} through the network. So it was not
+needed here: the samples hold nothing that the rows do not. The next chapter does need it, to find a
+speed between rows.
 """)
 
 # %% [markdown] tags=["exercise"]
@@ -589,16 +666,20 @@ $\ell e^2/2$ = {height:.4f} au, as in the figure.
 # residuals shrink.
 
 # %% tags=["solution"]
-cosine, sine, years = np.cos(rows.x), np.sin(rows.x), (mars.year - mars.year.mean()).to_numpy()
-design = np.column_stack([np.ones(len(years)), cosine, sine, years * cosine, years * sine])
-_, along, across, d_along, d_across = fitted = np.linalg.lstsq(design, 1 / rows.y, rcond=None)[0]
-turning = np.degrees((along * d_across - across * d_along) / (along**2 + across**2)) * 3600
+cos, sin = np.cos(rows.x), np.sin(rows.x)
+years = (mars.year - mars.year.mean()).to_numpy()
+design = np.c_[np.ones(len(years)), cos, sin, years * cos, years * sin]
+fitted = np.linalg.lstsq(design, 1 / rows.y, rcond=None)[0]
+
+# Perihelion lies along the vector, whose direction turns at Im(rate/vector).
+vector, rate = complex(*fitted[1:3]), complex(*fitted[3:])
+turning = np.degrees((rate / vector).imag) * 3600
 say(f"""
 The residuals fall from {number(from_ellipse, 2)} to
 {number(rms(1 / (design @ fitted) - rows.y), 2)} au, with the perihelion advancing by about
 {turning:.0f}″ a year. Kepler let it advance, chiefly because the equinox from which longitudes are
-counted slips back by {history.PRECESSION_DEG_PER_YEAR * 3600:.0f}″ a year. We are reading the
-details of his arithmetic.
+counted slips back by {history.PRECESSION_DEG_PER_YEAR * 3600:.0f}″ a year. So even what the
+ellipse leaves over comes from his theory, and not from errors of observation.
 """)
 
 # %% [markdown]

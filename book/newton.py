@@ -47,8 +47,8 @@ from k2n.symbolic.front import latex
 # ## The third law
 #
 # One law is still missing, and Mars alone could never give it, because it compares one planet with
-# another. Kepler hunted for it for twenty-two years. Here are his six periods
-# ([Kepler 1619](references.ipynb#kepler1619)), and his distances as Newton lists them.
+# another. Kepler hunted for it for twenty-two years. Here are his six periods $P$
+# ([Kepler 1619](references.ipynb#kepler1619)), and his semi-major axes $a$ as Newton lists them.
 
 # %%
 bodies = history.third_law()
@@ -61,15 +61,16 @@ table(
 
 # %% [markdown]
 # Outer planets take longer, and not only because they have further to go. We ask the search for
-# $P$ in terms of $a$. The periods span a factor of a hundred, so we count *relative* errors, or
-# Saturn would have the only vote. And we allow only short formulas, since a long one could pass
-# through any six points.
+# $P$ in terms of $a$. The periods span a factor of a hundred, so we take each residual as a share
+# of its period: a *relative* error. Counted in days, Saturn's residual would swamp the rest. And we
+# allow only short formulas, since a long one could pass through any six points.
 
 
 # %%
 def period_law(rows, engine):
-    options = {"loss": "relative", "max_size": 7, "engine": engine, "seed": seed}
-    return search({"a": rows.distance}, rows.period_d, **options)
+    a, period = {"a": rows.distance}, rows.period_d
+    options = {"loss": "relative", "max_size": 7, "seed": seed}
+    return search(a, period, engine=engine, **options)
 
 
 fronts = {"sun": period_law(planets, engine)}
@@ -80,9 +81,10 @@ fronts["sun"]
 
 # %%
 a_au, period_d = planets.distance.to_numpy(), planets.period_d.to_numpy()
-exponent = read_power_law(a_au, fronts["sun"].chosen.predict({"a": a_au})).exponent
+predicted_d = fronts["sun"].chosen.predict({"a": a_au})
+exponent = read_power_law(a_au, predicted_d).exponent
 
-# %%
+# %% tags=["hide-input"]
 later = pd.DataFrame(modern.LATER_PLANETS, index=["a", "period_d"]).T
 errors = abs(fronts["sun"].chosen.predict(later) / later.period_d - 1)
 say(rf"""
@@ -107,48 +109,63 @@ claim(
 # %% [markdown]
 # ### An honest error bar
 #
-# Is the excess real? The usual recipe fits a straight line to the logarithms, takes a standard
-# error from the scatter about it, and expects the truth within 1.96 of those, 95 times in 100. Two
-# things are wrong with that here.
+# Is the excess real? The usual recipe fits a straight line to the logarithms, and works out from
+# the scatter about it a *standard error*: how far the slope would typically move with a fresh set
+# of errors. It expects the truth within 1.96 standard errors, 95 times in 100. Two things are wrong
+# with that here.
 #
 # - **Six points are few.** The line uses up two, so the scatter is judged from four, and may be
-#   small by luck. *Student's t* allows for that, with a wider factor than 1.96.
+#   small by luck. *Student's t distribution* allows for that, and gives a wider factor than 1.96.
 # - **The errors are not alike.** The periods are almost exact. The distances come from triangles
 #   with the Earth's orbit for a side, and a long thin triangle magnifies an error of angle. The
 #   worst distances lie at the ends of the line, which tilts to meet them. So their errors go into
-#   the slope and hardly show in the scatter. The cure is to weight each planet by its triangle.
+#   the slope and hardly show in the scatter. The cure is to divide each planet's residual
+#   by the error that its triangle leads us to expect.
 
 # %%
 show_source(triangulation_errors)
+
+# %% [markdown]
+# That makes three recipes, each of which gives a slope and the half-width of a 95% interval.
+
+
+# %%
+student = stats.t(df=len(a_au) - 2)
+t = student.ppf(0.975)  # 95% of the distribution lies within ±t.
+
+
+def interval(a, factor, errors=1):
+    x, y, weights = np.log(a), np.log(period_d), np.ones(len(a)) / errors
+    line, covariance = np.polyfit(x, y, 1, w=weights, cov=True)
+    return line[0], factor * np.sqrt(covariance[0, 0])
+
+
+recipes = {
+    "errors alike, 1.96 standard errors": (1.96,),
+    "errors alike, Student's t": (t,),
+    "weighted, Student's t": (t, triangulation_errors(a_au)),
+}
 
 # %% [markdown]
 # An error bar is itself a prediction, so we can test it. We *simulate* tables in which the exponent
 # is exactly 3/2 and each triangle's angle is wrong by about 2′, and count how often each recipe's
 # interval holds the truth.
 
-
 # %%
-student = stats.t(df=len(a_au) - 2)
-
-
-def intervals(a):
-    slope, width = exponent_interval(a, period_d)
-    return {
-        "errors alike, 1.96 standard errors": (slope, width * 1.96 / student.ppf(0.975)),
-        "errors alike, Student's t": (slope, width),
-        "weighted, Student's t": exponent_interval(a, period_d, triangulation_errors(a_au)),
-    }
-
-
-# %%
-true_au, planted = (period_d / planets.period_d["Earth"]) ** (2 / 3), 1.5
-angle_errors = np.random.default_rng(seed).normal(0, np.radians(2 / 60), (1000, len(a_au)))
+planted = 1.5
+true_au = (period_d / planets.period_d["Earth"]) ** (1 / planted)
+rng = np.random.default_rng(seed)
+angle_errors = rng.normal(0, np.radians(2 / 60), (1000, len(a_au)))
 simulated = true_au * (1 + angle_errors * triangulation_errors(true_au))
-trials = np.array([list(intervals(a).values()) for a in simulated])
-coverage = np.mean(abs(trials[..., 0] - planted) <= trials[..., 1], axis=0)
-bars = pd.DataFrame(intervals(a_au), index=["slope", "width"]).T
 
-# %%
+coverage = []
+for recipe in recipes.values():
+    slopes, widths = np.transpose([interval(a, *recipe) for a in simulated])
+    coverage.append(np.mean(abs(slopes - planted) <= widths))
+
+# %% tags=["hide-input"]
+bars = {name: interval(a_au, *recipe) for name, recipe in recipes.items()}
+bars = pd.DataFrame(bars, index=["slope", "width"]).T
 table(
     pd.DataFrame(
         {
@@ -157,12 +174,12 @@ table(
         }
     ).rename_axis("recipe"),
     "newton-coverage",
-    caption=f"Three intervals that each promise 95%, tried on {len(trials):,} simulated tables.",
+    caption=f"Three intervals that each promise 95%, tried on {len(simulated):,} simulated tables.",
 )
 
-# %%
+# %% tags=["hide-input"]
 slope, width = bars.iloc[-1]
-chance = 2 * student.sf(abs(slope - planted) / width * student.ppf(0.975))
+chance = 2 * student.sf(abs(slope - planted) / width * t)
 say(rf"""
 Only the last keeps its promise, so the exponent is ${slope:.4f} \pm {width:.4f}$ at 95%. Even that
 leaves 3/2 just outside: chance gives so large an excess about once in {1 / chance:.0f} tables. The
@@ -178,13 +195,16 @@ standard errors away, and called it a discovery. The fault is in the distances: 
 # By Newton's day the telescope had shown four moons round Jupiter and five round Saturn, and
 # he tabulates them at the start of Book III ([Newton 1687](references.ipynb#newton1687); Saturn's
 # were added in a later edition). We run the same search on each family, with the `exhaustive`
-# engine to save time. We do not know how the moons' errors differ, so we count them alike.
+# engine to save time. We do not know how the moons' errors differ, so we count them alike: for
+# them, `exponent_interval` follows the second recipe.
 
 # %%
 families = dict(list(bodies.groupby("centre", sort=False)))
-fronts |= {centre: period_law(families[centre], "exhaustive") for centre in ("jupiter", "saturn")}
-slopes = {name: exponent_interval(rows.distance, rows.period_d) for name, rows in families.items()}
-slopes["sun"] = slope, width
+slopes = {"sun": interval(a_au, *recipes["weighted, Student's t"])}
+for centre in ("jupiter", "saturn"):
+    moons = families[centre]
+    fronts[centre] = period_law(moons, "exhaustive")
+    slopes[centre] = exponent_interval(moons.distance, moons.period_d)
 
 # %%
 table(
@@ -206,7 +226,8 @@ show(
     draw.third_law(bodies, fronts),
     "newton-third-law",
     caption="One law in three families. On logarithmic axes each lies on a straight line of slope "
-    "3/2. The lines are the formulas that the search chose.",
+    "3/2. The lines are the formulas that the search chose. The moons are numbered outwards, as "
+    "Newton lists them.",
     alt="Three panels of period against distance: six planets, four moons of Jupiter and five of "
     "Saturn. In each, the points lie on a rising straight line.",
 )
@@ -227,18 +248,21 @@ show(
 # $$
 # <!-- eq:polar-acceleration -->
 #
-# The first law gives $r$ in terms of $\theta$. A rule for $\omega = d\theta/dt$ turns any
-# derivative in $\theta$ into one in time. The rest is calculus, which SymPy can do for us.
+# Here $\ddot r$ is $d^2r/dt^2$. The first law gives $r$ in terms of $\theta$, and the second gives
+# $\omega = d\theta/dt$. By the chain rule, $d/dt = \omega\, d/d\theta$, so we can take every
+# derivative that we need. SymPy, a library that does algebra with symbols, will do it for us.
 
 # %%
 show_source(acceleration)
 
 # %% [markdown]
 # We give it the two formulas just as the searches left them, with their decimals. Nothing here
-# says that one is an ellipse or that the other is about areas.
+# says that one is an ellipse or that the other is about areas. `pull` calls `acceleration`, then
+# solves the orbit for $\theta$ and substitutes, so that the outward part is a formula in $r$ alone.
 
 # %%
-first_law, area_law = mars.first_law(seed, engine), mars.area_law(seed, engine)
+first_law = mars.first_law(seed, engine)  # From the chapter on the shape.
+area_law = mars.area_law(seed, engine)  # From the chapter on the pace.
 found_r = first_law.front.chosen.formula.subs("theta", THETA)
 found_omega = sympy.sqrt(area_law.front.chosen.formula.subs(powers(R)))
 found_outward, found_sideways = pull(found_r, found_omega)
@@ -273,7 +297,6 @@ claim(
 # %%
 ell, e, h, c = sympy.symbols("ell e h c", positive=True)
 orbit = ell / (1 + e * sympy.cos(THETA))  # θ now counts from perihelion.
-found = {ell: first_law.semi_latus_rectum_au, e: first_law.eccentricity, c: LI_R3_OMEGA2_AU3_D2}
 
 # %% [markdown]
 # ### The short cut
@@ -285,7 +308,8 @@ found = {ell: first_law.semi_latus_rectum_au, e: first_law.eccentricity, c: LI_R
 # %%
 short_cut = acceleration(orbit, omega=sympy.sqrt(c / R**3))
 
-# %%
+# %% tags=["hide-input"]
+found = {ell: first_law.semi_latus_rectum_au, e: first_law.eccentricity, c: LI_R3_OMEGA2_AU3_D2}
 angles = np.linspace(0, 2 * np.pi, 361)
 outward_size, sideways_size = (sympy.lambdify(THETA, a.subs(found))(angles) for a in short_cut)
 say(rf"""
@@ -316,7 +340,7 @@ The angle has vanished, and so has the eccentricity: the pull depends on where t
 not at all on the shape of its orbit.
 """)
 
-# %%
+# %% tags=["hide-input"]
 drawn = {ell: 1, e: sympy.Rational(2, 5), h: 1, c: 1}
 rules = {"$r^3ω^2$ constant": short_cut, "$r^2ω$ constant": (outward, sideways)}
 show(
@@ -333,7 +357,8 @@ show(
 # %% [markdown]
 # ## Weighing the Sun with the data of 1609
 #
-# Today we write that acceleration as $GM/r^2$, where $M$ is the mass of the Sun. So
+# Today we write that acceleration as $GM/r^2$, where $M$ is the mass of the Sun and $G$ the
+# constant of gravitation. So
 #
 # $$
 # GM = \frac{h^2}{\ell},
@@ -356,7 +381,7 @@ claim(
     verdict="corrected",
 )
 
-# %%
+# %% tags=["hide-input"]
 gm_each = 4 * np.pi**2 * planets.distance**3 / planets.period_d**2
 say(rf"""
 That is {abs(gm / SUN_GM_AU3_D2 - 1):.3%} from the value that guides spacecraft. The paper's
@@ -365,8 +390,9 @@ constant, read as $GM$, is {abs(LI_R3_OMEGA2_AU3_D2 / SUN_GM_AU3_D2 - 1):.2%} fr
 So far this is a fact about Mars; each planet might have a $GM$ of its own. Here the third law comes
 in. An ellipse has the area $\pi a \sqrt{{a\ell}}$, swept out at the rate $h/2$, so
 $h^2/\ell = 4\pi^2 a^3/P^2$. The third law says precisely that **this number is the same for every
-planet**, and in Kepler's table all six are within {abs(gm_each / gm - 1).max():.1%} of ours. Tiny
-Mercury and giant Jupiter would fall alike, as Galileo's weights did.
+planet**, and in Kepler's table all six are within {abs(gm_each / gm - 1).max():.1%} of ours. Put at
+the same distance, tiny Mercury and giant Jupiter would have the same acceleration, just as light
+and heavy stones do on the Earth.
 """)
 
 # %% [markdown]
@@ -375,7 +401,8 @@ Mercury and giant Jupiter would fall alike, as Galileo's weights did.
 # The boldest step is the last. Is the pull that holds the Moon the same thing as *weight*? The Moon
 # is 60 Earth radii away, so by the inverse square it should fall $60^2$ times more gently than a
 # stone. Distance fallen grows as the square of the time. So the Moon should fall as far in a
-# *minute* as a stone does in a *second*. We use Newton's own figures, in Paris feet.
+# *minute* as a stone does in a *second*. We use Newton's own figures, in Paris feet of
+# about 32.5 cm.
 
 # %%
 show_source(moon_fall_ft)
@@ -384,13 +411,13 @@ show_source(moon_fall_ft)
 figures = history.moon_test()
 moon_ft, stone_ft = moon_fall_ft(figures)
 
-# %%
+# %% tags=["hide-input"]
 measured_ft = figures["stone_fall_ft"]
 one_radius_out = moon_fall_ft(figures | {"distance_earth_radii": 61})[1]
 say(f"""
 The Moon falls {moon_ft:.3f} feet in a minute. Allowing for the Sun's disturbance, a stone should
 then fall **{stone_ft:.3f}** feet in a second. Huygens's pendulums in Paris gave
-**{measured_ft:.3f}**. One law reaches from the orchard to the sky.
+**{measured_ft:.3f}**. So the pull that holds the Moon is ordinary weight, weakened by distance.
 
 The last digits are too good to be true. With the Moon at 61 radii in place of 60 the prediction
 would be {one_radius_out:.1f} feet, and the estimates that Newton quotes differ by about that much.
@@ -414,8 +441,9 @@ claim(
 # ## Who did what?
 #
 # The first paper's main point is easy to lose among its formulas. A network can predict, and a
-# search can turn the prediction into an equation. But an equation is not yet an explanation. The
-# *concepts* came from people, and each one decided what the machine was asked next.
+# search can turn the prediction into an equation. But the equation does not say which quantities
+# are worth relating, or why they are related. Those *concepts* came from people, and each one
+# decided what the machine was asked next.
 
 # %%
 table(
@@ -457,7 +485,8 @@ table(
 # %% tags=["solution"]
 radius_au = np.radians(19 / 3600) * planets.distance["Jupiter"]
 moons = families["jupiter"]
-gm_jupiter = np.mean(4 * np.pi**2 * (radius_au * moons.distance) ** 3 / moons.period_d**2)
+moons_au = radius_au * moons.distance
+gm_jupiter = np.mean(4 * np.pi**2 * moons_au**3 / moons.period_d**2)
 say(f"""
 The Sun weighs about {round(gm / gm_jupiter, -1):.0f} Jupiters; the modern figure is
 {1 / MASS_RATIOS["jupiter"]:.0f}. Distances enter cubed, so the whole gap is an error of only

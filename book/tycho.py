@@ -28,7 +28,8 @@ import pandas as pd
 
 from k2n.data import history
 from k2n.figures import tycho as draw
-from k2n.kepler.orbits import SHAPES, ellipse, equant, residuals_arcmin, triangulate
+from k2n.figures.seasons import season_explorer, season_still
+from k2n.kepler.orbits import SHAPES, Orbit, ellipse, equant, residuals_arcmin, triangulate
 from k2n.kepler.sightings import bootstrap, fit_oppositions, fit_sightings, mean_orbits, robust_fit
 from k2n.publish.page import claim, say, show, show_source, table
 from k2n.reference import history as modern
@@ -36,14 +37,18 @@ from k2n.reference import history as modern
 # %% [markdown]
 # ## What Tycho saw
 #
-# A sighting is a date and a direction. The *longitude* is the angle along the Sun's yearly path
-# through the zodiac, and the *latitude* is the small angle above or below it.
+# A sighting is a date and a direction. The planets keep to the *zodiac*, a band of sky along the
+# Sun's yearly path. The *longitude* is the angle eastward along that path, from the *equinox*, the
+# point where the Sun stands at the start of spring. The *latitude* is the small angle above or
+# below the path. Small angles are in minutes of arc (′), sixty to the degree, and seconds of arc
+# (″), sixty to the minute. The full Moon is about 30′ across.
 #
 # [Li et al. (2021)](references.ipynb#li2021), whose steps the next chapters follow, start from 28
 # positions that Kepler *computed* with his theory in hand, so finding an ellipse in them is partly
 # circular. We start one step earlier, with what was seen. Our sightings come from
 # Tycho's observing books, as printed by [Dreyer](references.ipynb#dreyer1913) and transcribed by
-# Scott Weisman's [Tychonides project](references.ipynb#tychonides).
+# Scott Weisman's [Tychonides project](references.ipynb#tychonides). Three of them, from 1591, are
+# not Tycho's own: by the transcriber's notes, Giovanni Magini made them in Padua.
 
 # %%
 sightings = history.tycho_sightings()
@@ -51,15 +56,18 @@ show(
     draw.sky_tracks(sightings),
     "tycho-sky",
     caption="Mars goes backwards. Every two years or so, each time in a new part of the zodiac, "
-    "it abandons its eastward drift and runs west, drawing a loop or a zigzag.",
-    alt="A dark strip of sky with ten short runs of orange dots, each labelled with a year. Below, "
-    "the run of 1595 enlarged into a zigzag, and its longitude rising, falling and rising again.",
+    "it abandons its eastward drift and runs west, drawing a loop or a zigzag. The dots are the "
+    "sightings that have a latitude. The lines only guide the eye: they come from a modern theory "
+    "of the planets, and no fit uses them.",
+    alt="A dark strip of sky with ten small loops and zigzags, each with orange dots on it and a "
+    "year. Below, the closed loop of 1593 and the zigzag of 1595 are enlarged.",
 )
 
 # %% [markdown]
 # Copernicus had the explanation. The Earth is a planet too, on an inner and faster track, and
 # whenever we overtake Mars it seems to slide backwards, like a slower train seen from a faster
 # one. The moment of passing is an *opposition*: Mars stands opposite the Sun, highest at midnight.
+# Tycho watched it most in the months round each opposition, which we call a *season*.
 #
 # That accounts for there being a loop. It does not say why the loops differ in size and are so
 # unevenly spaced. For that we need the orbit, and first we need to put the notebook in order.
@@ -71,23 +79,27 @@ show(
 #
 # 1. **Hours** count from noon, except on rows marked as morning. A row with no hour is put at
 #    midnight, or at three o'clock if it says morning.
-# 2. **Dates** are Julian until Tycho's move to Bohemia in 1599. That country had adopted the
-#    Gregorian calendar, so from then on we take ten days off.
+# 2. **Dates** are in the old Julian calendar until Tycho's move to Bohemia in 1599. That country
+#    had adopted our Gregorian one, which was ten days ahead, so from then on we take ten days off.
 # 3. **Repeats** count once: rows within a day and five seconds of arc are one sighting, copied.
 #
-# We also take out the slow drift of the zero of longitude, at Tycho's own rate of 51″ a year.
+# The equinox itself drifts among the stars, and we take that out at Tycho's own rate of 51″ a year.
+#
+# We also have Kepler's list of oppositions ([Kepler 1609](references.ipynb#kepler1609)), which
+# gives a first idea of the two periods. From one opposition to the next the Earth makes two laps
+# and a bit, and Mars one lap and the same bit. The bit is the change in the opposition's longitude.
 
 # %%
 oppositions = history.oppositions()
-earth_mean, mars_mean = mean_orbits(equant, oppositions)
+bits = np.diff(oppositions.longitude_rad) / (2 * np.pi) % 1
+span_d = np.ptp(oppositions.day)
+earth_period_d, mars_period_d = span_d / sum(2 + bits), span_d / sum(1 + bits)
 
 # %%
 say(f"""
-That turns {len(history.tycho_log())} rows into {len(sightings)} sightings, in
-{sightings.season.nunique()} seasons. We also have Kepler's list of {len(oppositions)} oppositions
-([Kepler 1609](references.ipynb#kepler1609)). Between one and the next the Earth gains exactly one
-lap, so merely counting laps gives a first idea of the two periods: {earth_mean.period_d:.0f} days
-for the Earth and about {mars_mean.period_d:.0f} for Mars.
+The rules turn {len(history.tycho_log())} rows into {len(sightings)} sightings, in
+{sightings.season.nunique()} seasons. Counting laps through the {len(oppositions)} oppositions gives
+{earth_period_d:.0f} days for the Earth and about {mars_period_d:.0f} for Mars.
 """)
 
 # %% [markdown]
@@ -98,20 +110,30 @@ for the Earth and about {mars_mean.period_d:.0f} for Mars.
 # Mars is back where it was, and the Earth is not.**
 #
 # We need the exact period, and the Earth's own whereabouts. The oppositions give both, because at
-# an opposition the two planets have the same longitude as seen from the Sun. (The fit behind this
-# is the subject of the next section.)
+# an opposition the two planets have the same longitude as seen from the Sun. `mean_orbits` turns
+# the count of laps into two steady circles, and `fit_oppositions` adjusts each to those longitudes.
+# We open up that fit, and the shape called `equant`, in the next two sections.
 
 # %%
+earth_mean, mars_mean = mean_orbits(equant, oppositions)
 earth = fit_oppositions(earth_mean, oppositions)
 martian_year_d = fit_oppositions(mars_mean, oppositions).period_d
 
+# %% [markdown]
+# We write a point of the plane as a complex number, $z = x + iy$, with the Sun at zero. The line of
+# sight from the Earth at $z_1$, at longitude $\lambda_1$, is $z_1 + s\,e^{i\lambda_1}$, where $s$
+# is the unknown distance. Setting two such lines equal gives two linear equations for two
+# distances, which `triangulate` solves.
+
+# %%
 second = sightings[sightings.date_julian == "1587-01-14"].iloc[0]
 days = np.array([second.day - martian_year_d, second.day])
 
-# Tycho has no sighting on the first of those days, so interpolate between the nearest.
+# Tycho has no sighting on the first day, so pass a cubic through the nearest.
 nearby = sightings[abs(sightings.day - days[0]) < 25]
-first_rad = np.polyval(np.polyfit(nearby.day - days[0], nearby.longitude_rad, 3), 0)
-place = triangulate(earth.position(days), [first_rad, second.longitude_rad])
+cubic = np.polyfit(nearby.day - days[0], nearby.longitude_rad, 3)
+longitudes_rad = [np.polyval(cubic, 0), second.longitude_rad]
+place = triangulate(earth.position(days), longitudes_rad)
 
 # %%
 show(
@@ -151,36 +173,51 @@ show(
     draw.three_shapes(),
     "tycho-shapes",
     caption="Three orbits, with the eccentricity much exaggerated. The dots are equal steps of "
-    "time. Even so, the equant's dots lie very like those of the ellipse.",
+    "time, and the yellow disc is the Sun. Even so, the equant's dots lie much as "
+    "the ellipse's do.",
     alt="Three orbits round an off-centre Sun, cut into wedges of equal time. On the circle the "
     "dots are evenly spaced; on the equant and the ellipse they spread out near the Sun.",
 )
 
 # %% [markdown]
 # Each idea is a few lines of code. It takes the *mean anomaly*, which is the time since perihelion
-# as a steadily growing angle, and returns a position $x + iy$. Here is the equant.
+# as an angle that grows steadily by $2\pi$ in each period, and returns a position $x + iy$. Here
+# is the equant.
 
 # %%
 show_source(equant)
 
 # %% [markdown]
+# For the ellipse, equal areas in equal times lead to *Kepler's equation*, $M = E - e\sin E$, where
+# $M$ is the mean anomaly. We solve it numerically for the angle $E$, and the position is then
+# $\cos E - e + i\sqrt{1 - e^2}\sin E$. Whichever the shape, an orbit scales it, turns it and sets
+# its clock:
+
+# %%
+show_source(Orbit.position)
+
+# %% [markdown]
 # ## The eight minutes
 #
 # Kepler tried his ideas on the oppositions, because there the Earth's motion drops out. So shall
-# we. Errors are in minutes of arc (′), sixty to the degree. The full Moon is about 30′ across,
-# and Tycho was good to about 2′: a fingernail's width, seen from twenty metres. A *residual* is
-# what was seen minus what a model predicts.
+# we. A *residual* is what was seen minus what a model predicts. For each shape we adjust the
+# period, the starting point, the eccentricity and the perihelion until the sum of the squared
+# residuals is least. Seen from the Sun, the size makes no difference.
 
 # %%
-orbits = {
-    name: fit_oppositions(mean_orbits(shape, oppositions).planet, oppositions)
-    for name, shape in SHAPES.items()
-}
-residuals = {
-    name: residuals_arcmin(orbit.position(oppositions.day), oppositions.longitude_rad)
-    for name, orbit in orbits.items()
-}
-worst = {name: np.abs(residual).max() for name, residual in residuals.items()}
+show_source(fit_oppositions)
+
+# %% [markdown]
+# Tycho was good to about 2′: a fingernail's width, seen from twenty metres. A true orbit should
+# leave residuals no larger than that.
+
+# %%
+residuals = {}
+for name, shape in SHAPES.items():
+    start = mean_orbits(shape, oppositions).planet
+    predicted = fit_oppositions(start, oppositions).position(oppositions.day)
+    residuals[name] = residuals_arcmin(predicted, oppositions.longitude_rad)
+worst = {name: np.abs(each).max() for name, each in residuals.items()}
 
 # %%
 show(
@@ -217,15 +254,17 @@ astronomy. With just as many numbers to adjust, the ellipse's worst residual is
 # $$
 # <!-- eq:sighting -->
 #
-# where $z = x + iy$. The Earth's orbit is our unit of length, which leaves nine numbers. The two
-# periods start from the count of laps. Both orbits start as plain circles about the Sun, the best
-# of a grid that tries every phase, and sizes for Mars from 1.1 to 10 au.
+# where $\arg z$ is the direction of $z$. Each orbit has five numbers, but the Earth's size is our
+# unit of length, which leaves nine. A fit needs somewhere to start. `fit_sightings` takes the
+# periods from the count of laps, and tries plain circles about the Sun with every pair of starting
+# points, and sizes for Mars from 1.1 to 10 au. It then adjusts all nine from the best of those.
 #
 # **Some rows are wrong**, as in any notebook, and least squares would let one slip of the pen
 # outvote a hundred good nights. Deleting the rows that spoil our favourite would be worse. So our
-# rule is that *no row is deleted*. Each residual $d$ costs $\log(1 + d^2/w^2)$, which is like $d^2$
-# for small residuals and hardly grows for wild ones. Each model sets its width $w$ from its own
-# median residual, and we compare models by their medians.
+# rule is that *no row is deleted*. In place of $d^2$, each residual $d$ costs $\log(1 + d^2/w^2)$.
+# This *Cauchy loss* is like $d^2$ for small residuals and hardly grows for wild ones. The width $w$
+# is about 3.5 times the model's own median residual, so we fit, measure $w$ again, and repeat. We
+# compare models by their medians, which a few wild rows cannot move.
 
 # %%
 show_source(robust_fit)
@@ -236,13 +275,14 @@ show_source(robust_fit)
 
 # %%
 cut_year = 1596
-early, late = sightings[sightings.year < cut_year], sightings[sightings.year >= cut_year]
-skies = {
-    name: fit_sightings(shape, early, oppositions[oppositions.year < cut_year])
-    for name, shape in SHAPES.items()
-}
+early = sightings[sightings.year < cut_year]
+late = sightings[sightings.year >= cut_year]
+early_oppositions = oppositions[oppositions.year < cut_year]
+skies = {}  # For each shape, the orbits of the Earth and Mars.
+for name, shape in SHAPES.items():
+    skies[name] = fit_sightings(shape, early, early_oppositions)
 
-# %%
+# %% tags=["hide-input"]
 fitted, later = (
     {name: np.median(np.abs(sky.residuals(rows))) for name, sky in skies.items()}
     for rows in (early, late)
@@ -260,12 +300,12 @@ show(
     draw.residuals_by_year(skies, sightings, cut_year),
     "tycho-years",
     caption="The ellipse wins in every season but the first and the last. Faint dots are single "
-    "sightings; the lines join each season's median.",
+    "sightings; the lines join each season's median. The scale is logarithmic above 1′.",
     alt="Residuals on a logarithmic scale against year. The circle's line is highest, the "
     "equant's is in the middle and the ellipse's is lowest. The years after 1595 are shaded.",
 )
 
-# %%
+# %% tags=["hide-input"]
 untimed = sightings.set_index("season").hour.isna()
 say(f"""
 Each step gains a factor of {fitted["circle"] / fitted["equant"]:.0f} or so, and the ellipse reaches
@@ -278,18 +318,19 @@ In the first season and the last, the ellipse does no better than the equant. Th
 {untimed.drop([1580, 1600]).mean():.0%} in the rest, and Mars can move 1′ in an hour. Some of their
 dates are doubtful too, as we shall see.
 
-Now look for yourself. Slide through the seasons, point at a dot to see its page in Tycho's books,
-and click *circle* in the legend to hide it and magnify the other two.
+Now look for yourself. In the live figure, slide through the seasons, point at a dot to see its page
+in Tycho's books, and click *circle* in the legend to hide it and magnify the other two.
 """)
 
-# %%
-explorer = draw.season_explorer(skies, sightings, first=1591)
+# %% tags=["hide-input"]
+explorer = season_explorer(skies, sightings, first=1591)
 show(
     explorer,
     "tycho-seasons",
-    still=draw.season_still(explorer),
+    still=season_still(explorer),
     caption="Circle, equant and ellipse against Tycho's sightings. All three go backwards "
-    "(above), but only the residuals (below) can tell the equant from the ellipse.",
+    "(above), but only the residuals (below) can tell the equant from the ellipse. Their scale is "
+    "even within ±10′ and logarithmic beyond.",
     alt="The longitude of Mars rises, falls and rises again through one season, with a curve "
     "for each model. Below, the circle's residuals are large and the ellipse's near zero.",
 )
@@ -297,8 +338,12 @@ show(
 # %% [markdown]
 # ## The orbit of Mars
 #
-# Having chosen the ellipse, we may use all twenty years to measure it. For an error bar we draw
-# nights at random from Tycho's own, with replacement, and refit, many times over: a *bootstrap*.
+# Having chosen the ellipse, we may use all twenty years to measure it. Its size is the *semi-major
+# axis* $a$, half its longest diameter, and $P$ is its period.
+#
+# For an error bar we would like to repeat Tycho's twenty years many times. The *bootstrap* imitates
+# that. It draws as many nights as he had, at random from his own, so that some come twice and some
+# not at all, and refits. The middle 95% of the refitted values is our interval.
 
 # %%
 sky = fit_sightings(ellipse, sightings, oppositions)
@@ -310,7 +355,8 @@ def measured(sky):
     return [mars.eccentricity, mars.size_au, mars.period_d, earth.eccentricity]
 
 
-low, high = np.percentile([measured(refit) for refit in refits], [2.5, 97.5], axis=0)
+values = [measured(refit) for refit in refits]
+low, high = np.percentile(values, [2.5, 97.5], axis=0)
 
 # %%
 table(
@@ -340,7 +386,7 @@ claim(
     verdict="new here",
 )
 
-# %%
+# %% tags=["hide-input"]
 flattening = 1 - np.sqrt(1 - sky.planet.eccentricity**2)
 wild = sightings[np.abs(sky.residuals(sightings)) > 60]
 say(f"""
@@ -372,7 +418,8 @@ show(
 # *we* supplied the three shapes, so the fit was handed the ellipse and the area law with it.
 #
 # **Learned.** With the same nine numbers to adjust, ellipses match Tycho to the limit of his
-# eyesight and predict later years best. Circles fail, and equants fail by just enough.
+# eyesight and predict later years best. Circles fail badly. Equants fail by only a few times
+# Tycho's errors, so no earlier observer could have caught them out.
 #
 # **The data cannot tell** the size of anything in kilometres, since angles fix only ratios. Nor can
 # they tell whether the Earth goes round the Sun or the Sun round the Earth, carrying Mars with it,
@@ -389,8 +436,10 @@ show(
 
 # %% tags=["solution"]
 def tried(share):
-    orbit = fit_oppositions(replace(mars_mean, shape=partial(equant, share=share)), oppositions)
-    residual = residuals_arcmin(orbit.position(oppositions.day), oppositions.longitude_rad)
+    start = replace(mars_mean, shape=partial(equant, share=share))
+    orbit = fit_oppositions(start, oppositions)
+    predicted = orbit.position(oppositions.day)
+    residual = residuals_arcmin(predicted, oppositions.longitude_rad)
     return np.abs(residual).max(), share, orbit.eccentricity
 
 
@@ -398,8 +447,9 @@ residual, share, e = min(tried(share) for share in np.linspace(0.4, 0.8, 41))
 say(f"""
 With a share of {share:.2f} the worst residual is {residual:.1f}′, as good as the ellipse. But the
 Sun is then {2 * e * share:.3f} of the radius off centre, where the sightings demand
-{sky.planet.eccentricity:.3f}. This *vicarious hypothesis* gets the directions right and the
-distances wrong. Kepler saw that, went back to equal shares, and met the eight minutes.
+{sky.planet.eccentricity:.3f}. This orbit, which Kepler called his *vicarious hypothesis*, gets the
+directions right and the distances wrong. He saw that, went back to equal shares, and met the eight
+minutes.
 """)
 
 # %% [markdown] tags=["exercise"]
@@ -407,8 +457,10 @@ distances wrong. Kepler saw that, went back to equal shares, and met the eight m
 # with the Julian date after all. What happens to their residuals?
 
 # %% tags=["solution"]
-suspects = wild[wild.season == 1600]
-before, after = sky.residuals(suspects), sky.residuals(suspects.assign(day=suspects.day + 10))
+is_wild = np.abs(sky.residuals(sightings)) > 60
+suspects = sightings[is_wild & (sightings.season == 1600)]
+before = sky.residuals(suspects)
+after = sky.residuals(suspects.assign(day=suspects.day + 10))
 say(f"""
 They shrink from {abs(before[0]):.0f}′ and {abs(before[1]):.0f}′ to {abs(after[0]):.0f}′ and
 {abs(after[1]):.0f}′, so the books evidently mix the two calendars. We left them alone, because
@@ -421,7 +473,8 @@ mending a held-out row to suit a model would spoil the test.
 
 # %% tags=["solution"]
 by_season = bootstrap(sky, sightings, draws=100, seed=seed, by="season")
-wide = np.percentile([refit.planet.eccentricity for refit in by_season], [2.5, 97.5])
+eccentricities = [refit.planet.eccentricity for refit in by_season]
+wide = np.percentile(eccentricities, [2.5, 97.5])
 say(f"""
 The interval for $e$ becomes {wide[0]:.4f} to {wide[1]:.4f}, which is
 {np.ptp(wide) / (high[0] - low[0]):.1f} times as wide. There are only
@@ -429,5 +482,5 @@ The interval for $e$ becomes {wide[0]:.4f} to {wide[1]:.4f}, which is
 """)
 
 # %% [markdown]
-# We handed the computer an ellipse and it approved. Kepler had to *think* of one, and
+# The computer only chose among shapes that we gave it. Kepler had to *think* of the ellipse, and
 # [the next chapter](ellipse.ipynb) asks whether a machine can do that too.

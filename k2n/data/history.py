@@ -13,6 +13,7 @@ from k2n.arrays import Array
 
 FOLDER = Path(__file__).with_name("historical")
 FIRST_YEAR, YEAR_D = 1580, 365.25
+FIRST_DAY_JD = 2298153.0 - 12.7 / 360  # Day zero as a Julian date; Uraniborg is 12.7° east.
 STAR_EPOCH_YEAR = 1590
 PRECESSION_DEG_PER_YEAR = 51 / 3600  # Tycho's own value, which he took from the stars.
 IN_BOHEMIA_FROM = "1599-06-01"  # Between the last sighting made elsewhere and the first made there.

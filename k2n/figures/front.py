@@ -62,6 +62,15 @@ def _sparkline(values: Array) -> str:
     return "".join("▁▂▃▄▅▆▇█"[round(level)] for level in levels)
 
 
+def _crosses(paper: Mapping[int, float]) -> dict[str, Any]:
+    """A Plotly trace of a paper's errors by size, with the last one labelled."""
+    labels = ["the paper" if size == max(paper) else "" for size in paper]
+    trace = {"name": "the paper", "x": list(paper), "y": list(paper.values()), "text": labels}
+    trace |= {"mode": "markers+text", "textposition": "top right", "textfont_color": ORANGE}
+    marker = {"symbol": "x-thin", "size": 10, "line": {"color": ORANGE, "width": 2.5}}
+    return trace | {"marker": marker, "cliponaxis": False, "hovertemplate": "error %{y:.3g}"}
+
+
 def explore_front(
     front: Front,
     inputs: Mapping[str, Array],
@@ -69,8 +78,9 @@ def explore_front(
     weights: Array | None = None,
     label: str = "",
     unit: str = "",
+    paper: Mapping[int, float] | None = None,
 ) -> Any:
-    """A Plotly figure of the front: each point shows its formula, and a slider its residuals.
+    """All that `plot_front` shows, in Plotly, with a slider for each formula's residuals.
 
     They are drawn against the last input, called `label`, and multiplied by `weights`, which by
     default make them relative unless the search's errors were absolute. It needs no server.
@@ -91,14 +101,20 @@ def explore_front(
     line = {"x": [entry.size for entry in entries], "y": errors.tolist(), "hovertext": notes}
     line |= {"hoverinfo": "text", "line": {"shape": "hv", "color": BLUE, "width": 1.5}}
     line |= {"mode": "lines+markers", "marker_size": 9}
+    bars = {"type": "bar", "x": line["x"], "y": [entry.score for entry in entries], "yaxis": "y3"}
+    bars |= {"width": 0.6, "hovertext": notes, "hoverinfo": "text", "name": "score"}
+    bars["marker_color"] = [PURPLE if entry is front.chosen else FAINT for entry in entries]
+    fixed = [line, bars, *([_crosses(paper)] if paper else [])]
+    # A zoom that suited one formula could hide the next.
+    unzoom = {f"{axis}.autorange": True for axis in ("xaxis", "yaxis", "xaxis2", "yaxis2")}
     ring = {"size": 18, "symbol": "circle-open", "line_width": 2.5}
     quiet = {"mode": "markers", "marker_color": PURPLE, "hoverinfo": "skip"}
     views: dict[str, style.View] = {}
     for entry, error, each in zip(entries, errors, residuals, strict=True):
         dots = {"x": x[rows].tolist(), "y": each.tolist(), "xaxis": "x2", "yaxis": "y2"}
-        traces = [line, {"x": [entry.size], "y": [error], "marker": ring, **quiet}]
+        traces = [*fixed, {"x": [entry.size], "y": [error], "marker": ring, **quiet}]
         traces.append({**dots, "marker_size": 4, **quiet})
-        views[str(entry.size)] = traces, {"title.text": _words(entry), "yaxis2.autorange": True}
+        views[str(entry.size)] = traces, {"title.text": _words(entry), **unzoom}
 
     in_unit = f" ({unit})" if unit else ""
     spans_decades = x.min() > 0 and x.max() > 30 * x.min()
@@ -106,14 +122,15 @@ def explore_front(
         views,
         str(front.chosen.size),
         "Residuals of the formula of size ",
-        grid={"rows": 1, "columns": 2, "pattern": "independent", "xgap": 1 / 3},
         template="none",
         title={"text": _words(front.chosen), "font": {"size": 14, "color": PURPLE}, "x": 0.02},
-        height=440,
+        height=480,
         margin={"l": 70, "r": 15, "t": 50, "b": 20},
         showlegend=False,
-        xaxis_title=f"size (engine: {front.engine})",
+        xaxis={"title": f"size (engine: {front.engine})", "domain": [0, 0.46], "anchor": "y3"},
+        yaxis3={"title": "score", "domain": [0, 0.22], "anchor": "x", "fixedrange": True},
         yaxis={
+            "domain": [0.28, 1],
             "type": "log",
             "dtick": 1 if errors[0] > 30 * errors[-1] else None,
             "title": f"RMS {front.loss} error{in_unit}",
@@ -121,5 +138,6 @@ def explore_front(
         xaxis2={"type": "log" if spans_decades else "linear", "title": html.escape(label or name)},
         yaxis2={"title": f"{front.loss} residual{in_unit}".removeprefix("absolute ")},
     )
+    figure.update_layout(xaxis2={"domain": [0.64, 1], "anchor": "y2"}, yaxis2_anchor="x2")
     figure.update_xaxes(exponentformat="power", zeroline=False, title_standoff=8)
     return figure.update_yaxes(exponentformat="power", gridcolor=FAINT)

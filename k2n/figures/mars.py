@@ -25,7 +25,7 @@ def _plan(axes: Axes, orbit_au: Array, dots: Array, dot_size: float = 5, **line:
     style.plot_complex(axes, orbit_au * np.exp(1j * TURN), **({"color": GREY, "lw": 0.8} | line))
     style.plot_complex(axes, dots, "o", color=MARS, ms=dot_size)
     axes.plot(0, 0, "o", color=SUN, ms=11, zorder=5)
-    axes.set(aspect="equal", xlabel="towards the equinox (au)", ylabel="au")
+    axes.set(aspect="equal", xlabel="x (au), towards θ = 0", ylabel="y (au)")
     axes.set(xlim=(-1.95, 1.75), ylim=(-1.75, 1.85), xticks=(-1, 0, 1), yticks=(-1, 0, 1))
 
 
@@ -37,22 +37,30 @@ def positions(mars: pd.DataFrame) -> Figure:
     for year, rows in mars.groupby(mars.date_julian.str[:4]).indices.items():
         if len(rows) > 1:
             inside = 0.8 * places[rows[len(rows) // 2]]
-            style.label(axes, year, inside, ha="center", va="center", size=8.5)
+            style.label(axes, year, inside, ha="center", va="center", size=9)
     axes.text(0, -0.22, "Sun", ha="center", va="center")
-    axes.text(1.0, -1.45, "a circle\nabout the Sun", color=GREY, size=8.5, va="center")
+    axes.text(1.0, -1.45, "a circle\nabout the Sun", color=GREY, size=9, va="center")
     return figure
 
 
-def training(rows: Split, curve: Curve, x_label: str, y_label: str) -> Figure:
-    """A network's curve through its rows, and below it the residual at each."""
+def training(
+    rows: Split, curve: Curve, x_label: str, y_label: str, steady: float | None = None
+) -> Figure:
+    """A network's curve through its rows, and below it the residual at each.
+
+    `steady` is the slope of a straight line to draw from the first row, for comparison.
+    """
     figure, (axes, below) = canvas(2, height=4.1, sharex=True, height_ratios=(2.4, 1))
     x, residuals = np.linspace(rows.x.min(), rows.x.max(), 300), rows.y - curve(rows.x)
     axes.plot(x, curve(x), color=ORANGE, label="network")
+    if steady is not None:
+        line = rows.y[0] + steady * (x - rows.x[0])
+        axes.plot(x, line, "--", color=GREY, lw=1, label="steady pace")
     kinds = (~rows.held_out, "training", INK, "o", 4), (rows.held_out, "validation", BLUE, "D", 6)
     for mask, name, colour, marker, size in kinds:
         axes.plot(rows.x[mask], rows.y[mask], marker, color=colour, ms=size, label=f"{name} rows")
         below.plot(rows.x[mask], residuals[mask], marker, color=colour, ms=size)
-    axes.legend(ncols=3, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
+    axes.legend(ncols=4, columnspacing=1, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
     axes.set_ylabel(y_label)
     below.axhline(0, color=ORANGE, lw=0.8, zorder=0)
     below.set(xlabel=x_label, ylabel=f"residual ({y_label.rpartition('(')[2]}", ymargin=0.2)
@@ -82,8 +90,8 @@ def orbit(mars: pd.DataFrame, ellipse: Ellipse, cosine: Curve) -> Figure:
     apsides = ellipse.distance_au(angles) * np.exp(1j * angles)
     style.plot_complex(plan, apsides, color=GREY, lw=0.8, ls=":")
     style.plot_complex(plan, apsides.mean(), "+", color=INK)
-    style.label(plan, "centre", apsides.mean() + 0.16j, size=8.5, ha="center")
-    style.label(plan, "perihelion", apsides[0] - 0.26, size=8.5, ha="right", va="top")
+    style.label(plan, "centre", apsides.mean() + 0.16j, size=9, ha="center")
+    style.label(plan, "perihelion", apsides[0] - 0.26, size=9, ha="right", va="top")
 
     right.axhline(0, color=FAINT, lw=0.8)
     for curve, colour in ((cosine, TEAL), (ellipse.distance_au, PURPLE)):

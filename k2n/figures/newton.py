@@ -28,7 +28,7 @@ def third_law(bodies: pd.DataFrame, fronts: Mapping[str, Front]) -> Figure:
         for row in rows.itertuples():
             name, place = row.body.split()[-1], (row.distance, row.period_d)
             shift, side = (-7, "right") if row.distance > middle else (7, "left")
-            label(axes, name, place, (shift, -3), ha=side, size=8)
+            label(axes, name, place, (shift, -3), ha=side, size=9)
         axes.set(title=FAMILIES[centre], xlabel=f"$a$ ({rows.unit.iloc[0]})")
         axes.xaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_major_formatter("{x:g}")

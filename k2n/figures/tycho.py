@@ -1,13 +1,14 @@
 """Tycho's sightings of Mars, and three ideas of an orbit set against them."""
 
 from collections.abc import Mapping
-from typing import Any
 
+import erfa
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from k2n.arrays import Array
+from k2n.data.history import FIRST_DAY_JD
 from k2n.figures import style
 from k2n.figures.style import BLUE, FAINT, GREY, INK, ORANGE, PURPLE, canvas, label, plot_complex
 from k2n.kepler.orbits import SHAPES
@@ -15,51 +16,58 @@ from k2n.kepler.sightings import Sky
 
 SHAPE_COLOURS = {"circle": PURPLE, "equant": ORANGE, "ellipse": BLUE}
 NIGHT, STARLIGHT, EMBER = "#101a30", "#dfe6f5", "#ff9866"
-# In points, to part the labels.
-YEAR_NUDGES = {1580: -3, 1582: 2, 1585: -8, 1595: 9, 1597: 7, 1600: 2}
-MARGIN_D = 45
+YEAR_LIFTS = {1580: 9, 1587: 9, 1589: 14, 1597: 14, 1600: 15}  # In points, to part the labels.
 RESIDUAL_LABEL = "residual (minutes of arc)"
 SUN, EARTH, MARS = map(style.colour_of, ("sun", "earth", "mars"))
 
 
-def sky_tracks(sightings: pd.DataFrame, season: int = 1595) -> Figure:
-    """Every sighting that has a latitude on a strip of the sky, and one season close up."""
+def modern_track_deg(days: Array) -> Array:
+    """Mars's longitude + i latitude from the Earth, for the equinox of date, by modern theory."""
+    mars, earth = (erfa.plan94(FIRST_DAY_JD, days, body)["p"] for body in (4, 3))
+    longitude, latitude = erfa.c2s(erfa.rxp(erfa.ecm06(FIRST_DAY_JD, days), mars - earth))
+    middle = longitude[len(days) // 2]
+    unbroken = middle % (2 * np.pi) + erfa.anpm(longitude - middle)
+    return np.degrees(unbroken) + 1j * np.degrees(latitude)
+
+
+def _retrograde_days(rows: pd.DataFrame, margin_d: int) -> Array:
+    """The days near a season's sightings on which Mars goes backwards, and some either side."""
+    days = rows.day.median() + np.arange(-200.0, 200.0)
+    backwards = days[:-1][np.diff(modern_track_deg(days).real) < 0]
+    return np.arange(backwards[0] - margin_d, backwards[-1] + margin_d)
+
+
+def sky_tracks(sightings: pd.DataFrame, loop: int = 1593, zigzag: int = 1595) -> Figure:
+    """Every sighting that has a latitude on a strip of the sky, and two seasons close up."""
     figure, unused = canvas(height=5.2)
     unused.remove()
-    strip, close, timed = figure.subplot_mosaic("ss;ab", height_ratios=(1, 1.25)).values()
-    pale = {"color": STARLIGHT, "size": 8, "ha": "center"}
+    strip, *close = figure.subplot_mosaic("ss;ab", height_ratios=(1, 1.25)).values()
+    pale = {"color": STARLIGHT, "size": 9, "ha": "center"}
     seen = sightings.dropna(subset="latitude_deg")
     for year, rows in seen.groupby("season"):
-        place = rows.longitude_deg.median(), rows.latitude_deg.max()
-        label(strip, str(year), place, (YEAR_NUDGES.get(year, 0), 7), **pale)
+        track = modern_track_deg(_retrograde_days(rows, 60))
+        plot_complex(strip, track, color=STARLIGHT, lw=0.5)
+        height = rows.latitude_deg.max() if year in (1587, 1589) else track.imag.max()
+        label(strip, str(year), (track.real.mean(), height), (0, YEAR_LIFTS.get(year, 5)), **pale)
     strip.plot(seen.longitude_deg, seen.latitude_deg, "o", color=EMBER, ms=2.5)
     strip.axhline(0, color=STARLIGHT, lw=0.5, ls=":")
     label(strip, "the Sun's path", (325, 0), (0, 4), **pale)
-    strip.set(xlim=(360, 0), ylim=(-8, 7.5), xticks=range(0, 361, 60), ylabel="latitude (°)")
+    strip.set(xlim=(360, 0), ylim=(-8, 8), xticks=range(0, 361, 60))
     strip.set(title="Twenty years round the zodiac", xlabel="← east     longitude (°)     west →")
 
-    rows = seen[seen.season == season]
-    nights = rows.groupby("night")[["longitude_deg", "latitude_deg", "day"]].mean().to_numpy()
-    track, days = nights[:, :2], nights[:, 2] - nights[0, 2]
-    close.plot(*track.T, "o-", color=EMBER, lw=0.7, ms=4)
-    for start, end in zip(track, track[1:], strict=False):
-        if np.hypot(*(end - start)) > 2:
-            arrow = {"arrowstyle": "->", "color": STARLIGHT, "lw": 0.8}
-            close.annotate("", 0.4 * start + 0.6 * end, 0.5 * (start + end), arrowprops=arrow)
-    for end, shift in ((0, (18, -6)), (-1, (-20, 0))):
-        date = pd.Timestamp("2000" + rows.date_julian.iloc[end][4:])  # Only to name the month.
-        label(close, f"{date.day} {date:%b}", track[end], shift, **pale)
-    close.invert_xaxis()
-    close.set(title=f"{season}, on the sky", xlabel="longitude (°)", ylabel="latitude (°)")
-
-    turns = days[track[:, 0].argmax()], days[track[:, 0].argmin()]
-    timed.axvspan(*turns, color=STARLIGHT, alpha=0.1, lw=0)
-    timed.plot(days, track[:, 0], "o-", color=EMBER, lw=0.7, ms=4)
-    label(timed, "going backwards", (np.mean(turns), track[:, 0].max()), (0, 5), **pale)
-    timed.set(title=f"{season}, night by night", xlabel="days", ylabel="longitude (°)")
-    for axes in (strip, close, timed):
-        axes.set_facecolor(NIGHT)
-        axes.margins(0.06, 0.14)
+    for axes, year, shape in zip(close, (loop, zigzag), ("loop", "zigzag"), strict=True):
+        rows = seen[seen.season == year]
+        track = modern_track_deg(_retrograde_days(rows, 70))
+        plot_complex(axes, track, color=STARLIGHT, lw=0.8)
+        axes.plot(rows.longitude_deg, rows.latitude_deg, "o", color=EMBER, ms=4)
+        for day in (12, len(track) // 2 + 15, len(track) - 12):
+            tail, head = ((point.real, point.imag) for point in track[[day, day + 1]])
+            axes.annotate("", head, tail, arrowprops={"arrowstyle": "->", "color": STARLIGHT})
+        axes.margins(0.04, 0.1)
+        axes.invert_xaxis()
+        axes.set(title=f"{year}: a {shape}", xlabel="longitude (°)")
+    for axes in (strip, *close):
+        axes.set(facecolor=NIGHT, ylabel="latitude (°)")
     return figure
 
 
@@ -127,61 +135,14 @@ def residuals_by_year(skies: Mapping[str, Sky], sightings: pd.DataFrame, cut_yea
         medians = sizes.groupby(sightings.season.to_numpy()).median()
         axes.plot(sightings.year + 0.15 * shift, sizes, ".", color=colour, alpha=0.3, ms=4)
         axes.plot(when + 0.15 * shift, medians, "o-", color=colour)
-        label(axes, name, (when.iloc[3], medians.iloc[3]), (11, 3), color=colour, va="bottom")
+        between = when.iloc[3:5].mean(), medians.iloc[3:5].max()
+        label(axes, name, between, (0, 4), color=colour, ha="center", size=9)
     for text, side, shift in (("fitted", "right", -6), ("predicted", "left", 6)):
         label(axes, text, (cut_year, 900), (shift, 0), color=GREY, ha=side)
-    axes.set(yscale="log", ylim=(0.05, 1500), xlim=(1580, cut_year + 5.5), xlabel="year")
-    axes.set(ylabel=RESIDUAL_LABEL, xticks=range(1580, 1601, 5))
+    axes.set_yscale("symlog", linthresh=1, linscale=0.5)  # Even below 1′, so that none is lost.
+    axes.set(ylim=(-0.1, 1500), xlim=(1580, cut_year + 5.5), xlabel="year")
+    axes.set(ylabel=f"size of {RESIDUAL_LABEL}", xticks=range(1580, 1601, 5))
     axes.yaxis.set_major_formatter("{x:g}")
-    return figure
-
-
-def season_explorer(skies: Mapping[str, Sky], sightings: pd.DataFrame, first: int) -> Any:
-    """A Plotly figure with a slider for the season, which opens on the season `first`."""
-    return style.with_slider(
-        {str(season): (_season(skies, rows), {}) for season, rows in sightings.groupby("season")},
-        str(first),
-        "Season of ",
-        template="simple_white",
-        height=560,
-        margin={"l": 55, "r": 15, "t": 30, "b": 10},
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
-        xaxis={"title": "days from the season's first sighting", "anchor": "y2"},
-        yaxis={"title": "longitude (°)", "domain": [0.525, 1]},
-        yaxis2={"title": RESIDUAL_LABEL, "domain": [0, 0.475], "zeroline": True},
-    )
-
-
-def _season(skies: Mapping[str, Sky], rows: pd.DataFrame) -> list[dict[str, Any]]:
-    """Plotly traces of each model's longitudes and residuals, and then of the sightings."""
-    start, middle = rows.day.min(), np.median(rows.longitude_rad)
-    days = np.linspace(-MARGIN_D, rows.day.max() - start + MARGIN_D, 80)
-    notes = [f"{r.date_julian}<br>Opera Omnia {r.volume}, p. {r.page}" for r in rows.itertuples()]
-    dots = {"x": rows.day - start, "mode": "markers", "text": notes}
-    below = dots | {"yaxis": "y2", "hovertemplate": "%{y}′<br>%{text}", "showlegend": False}
-    traces = []
-    for name, sky in skies.items():
-        model = {"name": name, "legendgroup": name, "line_color": SHAPE_COLOURS[name]}
-        curve = np.degrees(middle + np.angle(sky.directions(start + days) * np.exp(-1j * middle)))
-        traces.append(model | {"x": days.round(1), "y": curve.round(3), "hoverinfo": "skip"})
-        traces.append(model | below | {"y": sky.residuals(rows).round(1)})
-    seen = {"name": "Tycho", "y": np.degrees(rows.longitude_rad), "line_color": INK}
-    return [*traces, dots | seen | {"marker_size": 7, "hovertemplate": "%{y:.3f}°<br>%{text}"}]
-
-
-def season_still(explorer: Any) -> Figure:
-    """What a `season_explorer` opens on, for readers without JavaScript."""
-    figure, (above, below) = canvas(2, 1, height=5.0, sharex=True)
-    below.axhline(0, color=GREY, lw=0.6)
-    for trace in explorer.select_traces({"visible": True}):
-        axes, marks = below if trace.yaxis else above, "o" if trace.mode == "markers" else "-"
-        axes.plot(trace.x, trace.y, marks, color=trace.line.color, ms=4, label=trace.name)
-    figure.legend(handles=list(above.lines), loc="outside upper center", ncols=len(above.lines))
-    slider = explorer.layout.sliders[0]
-    above.set(ylabel="longitude (°)", title=f"Season of {slider.steps[slider.active].label}")
-    below.set_yscale("symlog", linthresh=10)  # Or the circle would flatten the other two.
-    below.yaxis.set_major_formatter("{x:g}")
-    below.set(xlabel=explorer.layout.xaxis.title.text, ylabel=RESIDUAL_LABEL, ymargin=0.1)
     return figure
 
 
@@ -197,7 +158,7 @@ def path_from_earth(sky: Sky, sightings: pd.DataFrame) -> Figure:
         tip = near[np.abs(near).argmin()]
         place = tip * (1 + 0.55 / abs(tip))
         box = {"facecolor": NIGHT, "lw": 0, "pad": 1}
-        options = {"color": EMBER, "ha": "center", "va": "center", "size": 8, "bbox": box}
+        options = {"color": EMBER, "ha": "center", "va": "center", "size": 9, "bbox": box}
         label(axes, str(season), place, **options)
     plot_complex(axes, [0], "o", color="#7fd6a8", ms=6)
     label(axes, "Earth", (0, 0), (0, -13), color="#7fd6a8", ha="center", size=9)

@@ -19,20 +19,23 @@ def one_turn(longitude_rad: Array) -> Array:
 
 
 def best_period(day: Array, longitude_rad: Array) -> float:
-    """The period within a day of the paper's on which the longitudes fold most smoothly."""
+    """The period near `FOLD_D`, 687 days, that folds the rows smoothest."""
 
     def roughness(period_d: float) -> float:
         steady = 2 * np.pi * (day - day[0]) / period_d
-        lead = np.angle(np.exp(1j * (longitude_rad - longitude_rad[0] - steady)))
+        lead = longitude_rad - longitude_rad[0] - steady
+        lead = np.angle(np.exp(1j * lead))  # Brought between -π and π.
         angles = np.outer(steady, np.arange(1, HARMONICS + 1))
-        waves = np.column_stack([np.ones(len(day)), np.cos(angles), np.sin(angles)])
+        waves = np.c_[np.ones(len(day)), np.cos(angles), np.sin(angles)]
+        # The sum of squares that the best sum of waves leaves.
         return float(np.linalg.lstsq(waves, lead, rcond=None)[1][0])
 
-    return float(minimize_scalar(roughness, bounds=(FOLD_D - 1, FOLD_D + 1)).x)
+    best = minimize_scalar(roughness, bounds=(FOLD_D - 1, FOLD_D + 1))
+    return float(best.x)
 
 
 def fold(day: Array, period_d: float) -> Array:
-    """The share of a period that has passed since Mars was last where the first row has it."""
+    """The phase of each day: its share of a period, from the first row on."""
     return (day - day[0]) % period_d / period_d
 
 
@@ -48,7 +51,7 @@ def draw_phases(count: int = 28, seed: int = 0) -> Array:
 
 
 def angular_speed(longitude: Curve, phase: Array, period_d: float) -> Array:
-    """dθ/dt in radians a day, by a central difference of the network's longitude."""
+    """dθ/dt in radians a day, from θ `STEP_D` days before and after."""
     step = STEP_D / period_d
     return (longitude(phase + step) - longitude(phase - step)) / (2 * STEP_D)
 

@@ -22,11 +22,11 @@ class Ellipse(NamedTuple):
 
 
 def read_ellipse(longitude_rad: Array, distance_au: Array) -> Ellipse:
-    """The nearest conic with a focus at the origin: 1/r is linear in 1, cos θ and sin θ."""
-    waves = np.column_stack(
-        [np.ones(len(distance_au)), np.cos(longitude_rad), np.sin(longitude_rad)]
-    )
-    mean, along, across = fitted = np.linalg.lstsq(waves, 1 / distance_au, rcond=None)[0]
+    """The nearest conic with a focus at the Sun, by linear least squares."""
+    cos, sin = np.cos(longitude_rad), np.sin(longitude_rad)
+    waves = np.column_stack([np.ones(len(distance_au)), cos, sin])
+    fitted = np.linalg.lstsq(waves, 1 / distance_au, rcond=None)[0]
+    mean, along, across = fitted  # 1/r = mean + along cos θ + across sin θ.
     return Ellipse(
         semi_latus_rectum_au=float(1 / mean),
         eccentricity=float(np.hypot(along, across) / mean),

@@ -14,6 +14,17 @@ OUTPUT_GAIN = 200
 NOISE_LEVELS = np.logspace(-15, 0, 61)  # Noise variance, as a share of the strongest pattern's.
 
 
+def perceptron(inputs: int) -> nn.Sequential:
+    """Two hidden layers of `WIDTH` units and one output, at random weights."""
+    return nn.Sequential(
+        nn.Linear(inputs, WIDTH),
+        nn.Tanh(),
+        nn.Linear(WIDTH, WIDTH),
+        nn.Tanh(),
+        nn.Linear(WIDTH, 1),
+    )
+
+
 class Network(nn.Module):
     """Three layers of width 100. It takes and gives values in the units of the data.
 
@@ -28,11 +39,7 @@ class Network(nn.Module):
         self.y_centre, self.y_spread = y.mean(), y.std() or 1.0
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            self.layers = nn.Sequential(
-                *(nn.Linear(x.shape[1], WIDTH), nn.Tanh()),
-                *(nn.Linear(WIDTH, WIDTH), nn.Tanh()),
-                nn.Linear(WIDTH, 1),
-            ).double()
+            self.layers = perceptron(x.shape[1]).double()
         if not flat:
             return
         # Twin units of opposite effect make the start flat. A strong last layer lets small changes
@@ -77,6 +84,21 @@ def _likeliest_noise(strengths: Array, parts: Array) -> float:
     return float(levels[log_evidence.argmax()])
 
 
+def gauss_newton_goal(
+    jacobian: Array,
+    wanted: Array,
+    last_noise: float,
+) -> tuple[Array, float]:
+    """The small shift of the weights with jacobian @ shift ≈ wanted, and λ."""
+    # JJᵀ has a row for each row of data, so it is small and easy to invert.
+    eigenvalues, eigenvectors = np.linalg.eigh(jacobian @ jacobian.T)
+    parts = eigenvectors.T @ wanted
+    # λ falls by at most a factor of three a step, so early steps are careful.
+    floor = min(last_noise, eigenvalues.max()) / 3
+    noise = max(_likeliest_noise(eigenvalues, parts), floor)
+    return jacobian.T @ (eigenvectors @ (parts / (eigenvalues + noise))), noise
+
+
 def train(network: Network, x: Array, y: Array, steps: int = 40) -> Network:
     """Gauss-Newton steps to the weights nearest the start that fit the rows to their noise."""
     start = parameters_to_vector(network.parameters()).detach().numpy()
@@ -90,14 +112,10 @@ def train(network: Network, x: Array, y: Array, steps: int = 40) -> Network:
         return float(np.sum(residuals(shift) ** 2) + noise * shift @ shift)
 
     for _ in range(steps):
-        # Treat the network as linear in its weights: one equation a row, not one a weight.
-        wanted, jacobian = residuals(shift), slopes(network, x)
-        network.loss_curve.append(float(np.mean(wanted**2) * network.y_spread**2))
-        strengths, patterns = np.linalg.eigh(jacobian @ jacobian.T)
-        parts = patterns.T @ (wanted + jacobian @ shift)
-        noise = max(_likeliest_noise(strengths, parts), min(noise, strengths.max()) / 3)
-        goal = jacobian.T @ (patterns @ (parts / (strengths + noise)))
-        # It is not quite linear, so go only as far as helps.
+        left, jacobian = residuals(shift), slopes(network, x)
+        network.loss_curve.append(float(np.mean(left**2) * network.y_spread**2))
+        goal, noise = gauss_newton_goal(jacobian, left + jacobian @ shift, noise)
+        # The network is not quite linear in its weights, so go only as far as helps.
         trials = (shift + (goal - shift) / 2**halvings for halvings in range(12))
         now = cost(shift)
         shift = next((trial for trial in trials if cost(trial) < now), shift)
@@ -106,13 +124,14 @@ def train(network: Network, x: Array, y: Array, steps: int = 40) -> Network:
 
 
 def train_adam(network: Network, x: Array, y: Array, epochs: int) -> Network:
-    """The paper's way: an epoch is one small step down the mean squared error of all the rows."""
-    inputs, wanted = network.scaled(x), torch.from_numpy((y - network.y_centre) / network.y_spread)
+    """The paper's way: each epoch is one small step down the loss."""
+    inputs = network.scaled(x)  # Both x and y are centred, at unit spread.
+    wanted = torch.from_numpy((y - network.y_centre) / network.y_spread)
     adam = torch.optim.Adam(network.parameters(), fused=True)
     for _ in range(epochs):
         adam.zero_grad()
         loss = nn.functional.mse_loss(network.layers(inputs)[:, 0], wanted)
-        loss.backward()
+        loss.backward()  # The slope of the loss in every weight.
         adam.step()
         network.loss_curve.append(loss.item() * network.y_spread**2)
     return network

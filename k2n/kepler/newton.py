@@ -29,18 +29,25 @@ def exponent_interval(
 
 
 def triangulation_errors(distances_au: Array) -> Array:
-    """The relative error of a planet's distance, for each radian of error in the angle seen.
+    """The relative error of a distance, for each radian of error in angle.
 
-    From the outer of two orbits, the radius of the inner subtends at most arcsin(inner/outer).
+    From the outer of two orbits, the radius of the inner spans at most the
+    angle α = arcsin(inner/outer). An error dα changes that ratio by dα cot α
+    of itself.
     """
     ratio = np.maximum(distances_au, 1 / distances_au)
-    return np.sqrt(ratio**2 - 1) + 1e-6  # The Earth's is exact, but its weight must be finite.
+    # The Earth's distance is exact, but its weight must be finite.
+    return np.sqrt(ratio**2 - 1) + 1e-6
 
 
-def acceleration(orbit: sympy.Expr, omega: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
-    """The outward and the sideways acceleration, in `THETA`, of a planet at distance `orbit`.
+def acceleration(
+    orbit: sympy.Expr,
+    omega: sympy.Expr,
+) -> tuple[sympy.Expr, sympy.Expr]:
+    """The outward and the sideways acceleration, as formulas in `THETA`.
 
-    `orbit` is a formula in `THETA`, and `omega`, the angular velocity, a formula in `R`.
+    `orbit` gives the distance as a formula in `THETA`, and `omega` the
+    angular speed as a formula in `R`.
     """
     omega = omega.subs(R, orbit)
 
@@ -73,15 +80,20 @@ def in_distance(quantity: sympy.Expr, orbit: sympy.Expr) -> sympy.Expr:
     return sympy.simplify(quantity.subs(THETA, angles[-1]))
 
 
-def moon_fall_ft(figures: Mapping[str, float], exponent: float = 2.0) -> tuple[float, float]:
-    """How far the Moon falls in a minute, and so how far a stone should fall in a second.
+def moon_fall_ft(
+    figures: Mapping[str, float],
+    exponent: float = 2.0,
+) -> tuple[float, float]:
+    """How far the Moon falls in a minute, and so a stone in a second.
 
-    `figures` are named as in `k2n.data.history.moon_test`. Gravity weakens as 1/r^`exponent`.
+    `figures` come from `k2n.data.history.moon_test`. Gravity weakens as
+    1/r^`exponent`.
     """
     radii = figures["distance_earth_radii"]
     orbit_ft = radii * figures["earth_circumference_ft"] / (2 * np.pi)
-    # The Moon would have kept to the tangent; it falls the gap between tangent and circle.
+    # Left alone the Moon would keep to the tangent. It falls to the circle.
     moon_ft = orbit_ft * (1 - np.cos(2 * np.pi / figures["month_min"]))
-    # The Sun's tide, on average, draws the Moon away, so the Earth pulls a little more than shows.
-    stone_ft = moon_ft * figures["sun_share_factor"] * radii**exponent / 60**2
+    # On average the Sun draws it away, so the Earth pulls a little harder.
+    unhindered_ft = moon_ft * figures["sun_share_factor"]
+    stone_ft = unhindered_ft * radii**exponent / 60**2
     return float(moon_ft), float(stone_ft)

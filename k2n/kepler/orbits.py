@@ -22,12 +22,14 @@ def circle(mean_anomaly: Array, e: float) -> Array:
 
 
 def equant(mean_anomaly: Array, e: float, share: float = 0.5) -> Array:
-    """Motion on a circle that looks steady from an empty point, the equant, 2`e` from the Sun.
+    """Motion on a circle that looks steady from an empty point, the equant.
 
-    The circle's centre lies `share` of the way from the Sun to that point. Ptolemy put it halfway.
+    That point is 2`e` from the Sun, and the circle's centre lies `share`
+    of the way to it. Ptolemy put it halfway.
     """
     beyond_centre = 2 * e * (1 - share)
-    along, across = beyond_centre * np.cos(mean_anomaly), beyond_centre * np.sin(mean_anomaly)
+    along = beyond_centre * np.cos(mean_anomaly)
+    across = beyond_centre * np.sin(mean_anomaly)
     reach = along + np.sqrt(1 - across**2)  # From the equant to the circle.
     return reach * np.exp(1j * mean_anomaly) - 2 * e
 
@@ -47,9 +49,11 @@ class Orbit:
     perihelion_rad: float = 0.0
 
     def position(self, days: Array) -> Array:
-        """Where the planet is on each day, in au."""
-        mean_longitude = self.phase_rad + 2 * np.pi * np.asarray(days) / self.period_d
-        place = self.shape(mean_longitude - self.perihelion_rad, self.eccentricity)
+        """Where the planet is on each day, as x + iy in au."""
+        laps = np.asarray(days) / self.period_d
+        mean_anomaly = self.phase_rad + 2 * np.pi * laps - self.perihelion_rad
+        place = self.shape(mean_anomaly, self.eccentricity)
+        # Multiplying by exp(iφ) turns a point about the Sun by the angle φ.
         return self.size_au * np.exp(1j * self.perihelion_rad) * place
 
 

@@ -20,7 +20,8 @@ from k2n.progress import track
 CALENDAR_YEAR_D = 365.25
 GRID_SIZES_AU = np.geomspace(1.1, 10, 12)
 GRID_PHASES_RAD = np.radians(np.arange(0, 360, 10))
-SIGMAS_PER_MEDIAN, CAUCHY_WIDTH = 1.4826, 2.385  # 95% as efficient as least squares on clean data.
+# The Cauchy loss is 95% as efficient as least squares on clean data at a width of 2.385 σ.
+WIDTH_PER_MEDIAN = 2.385 * 1.4826
 MIN_SIGHTINGS, MIN_OPPOSITIONS = 20, 5
 
 
@@ -53,13 +54,15 @@ def mean_orbits(shape: Shape, oppositions: pd.DataFrame) -> Sky:
 
 
 def fit_oppositions(start: Orbit, oppositions: pd.DataFrame) -> Orbit:
-    """The orbit whose longitudes from the Sun best match the oppositions, by least squares."""
+    """The orbit whose longitudes from the Sun best match the oppositions."""
     days, longitudes = _columns(oppositions, MIN_OPPOSITIONS, "oppositions")
 
     def residuals(numbers: Array) -> Array:
-        return residuals_arcmin(_orbit(start, numbers).position(days), longitudes)
+        orbit = _unpack(start, numbers)  # The four numbers, as an orbit.
+        return residuals_arcmin(orbit.position(days), longitudes)
 
-    return _orbit(start, least_squares(residuals, _numbers(start), x_scale="jac").x)
+    best = least_squares(residuals, _pack(start), x_scale="jac")
+    return _unpack(start, best.x)
 
 
 def fit_sightings(shape: Shape, sightings: pd.DataFrame, oppositions: pd.DataFrame) -> Sky:
@@ -78,37 +81,44 @@ def fit_sightings(shape: Shape, sightings: pd.DataFrame, oppositions: pd.DataFra
     return _refine(start, days, longitudes)
 
 
-def fit_free_orbit(start: Sky, sightings: pd.DataFrame, harmonics: int) -> Sky:
-    """Refit `start` with a planet that may follow any smooth closed path, at any pace.
+def free_shape(coefficients: Array) -> Shape:
+    """Any smooth closed path, from complex Fourier coefficients c₋ₙ to cₙ."""
+    orders = np.arange(len(coefficients)) - len(coefficients) // 2
 
-    Its log distance and its lead on steady motion are Fourier series in time, the real and the
-    imaginary part of one sum. It starts on a circle about the Sun. The Earth keeps its shape.
+    def path(mean_anomaly: Array, _: float) -> Array:
+        waves = np.exp(1j * np.multiply.outer(mean_anomaly, orders))
+        return np.exp(1j * mean_anomaly + waves @ coefficients)
+
+    return path
+
+
+def fit_free_orbit(start: Sky, sightings: pd.DataFrame, harmonics: int) -> Sky:
+    """Refit `start` with a planet that follows a `free_shape` of so many `harmonics`.
+
+    The planet starts on a circle about the Sun. The Earth keeps its shape.
     """
     days, longitudes = _columns(sightings, MIN_SIGHTINGS, "sightings")
-    orders = np.arange(-harmonics, harmonics + 1)
 
     def sky(numbers: Array) -> Sky:
-        def path(phase: Array, _: float) -> Array:
-            waves = np.exp(1j * np.multiply.outer(phase, orders))
-            return np.exp(1j * phase + waves @ numbers[5:].view(complex))
+        planet = Orbit(free_shape(numbers[5:].view(complex)), period_d=numbers[4])
+        return Sky(_unpack(start.earth, numbers[:4]), planet)
 
-        return Sky(_orbit(start.earth, numbers[:4]), Orbit(path, period_d=numbers[4]))
-
-    terms = (orders == 0) * (np.log(start.planet.size_au) + 1j * start.planet.phase_rad)
-    numbers = np.r_[_numbers(start.earth), start.planet.period_d, terms.view(float)]
+    terms = np.zeros(2 * harmonics + 1, dtype=complex)
+    terms[harmonics] = np.log(start.planet.size_au) + 1j * start.planet.phase_rad
+    numbers = np.r_[_pack(start.earth), start.planet.period_d, terms.view(float)]
     return sky(robust_fit(lambda n: residuals_arcmin(sky(n).directions(days), longitudes), numbers))
 
 
 def robust_fit(residuals: Callable[[Array], Array], numbers: Array) -> Array:
-    """Minimise the Cauchy loss, with its width set by the median residual, until that settles."""
+    """Minimise the Cauchy loss, narrowing its width until that settles."""
     width = np.inf
     while True:
-        sigma = SIGMAS_PER_MEDIAN * float(np.median(np.abs(residuals(numbers))))
-        previous, width = width, CAUCHY_WIDTH * sigma
+        median = float(np.median(np.abs(residuals(numbers))))
+        previous, width = width, WIDTH_PER_MEDIAN * median
         if not 1e-6 < width < 0.95 * previous:
             return numbers
-        cauchy = {"loss": "cauchy", "f_scale": width}
-        numbers = least_squares(residuals, numbers, x_scale="jac", ftol=1e-6, **cauchy).x
+        cauchy = {"loss": "cauchy", "f_scale": width, "ftol": 1e-6}
+        numbers = least_squares(residuals, numbers, x_scale="jac", **cauchy).x
 
 
 def bootstrap(
@@ -125,19 +135,19 @@ def bootstrap(
 def _refine(start: Sky, days: Array, longitudes: Array) -> Sky:
     def sky(numbers: Array) -> Sky:
         planet = replace(start.planet, size_au=numbers[8])
-        return Sky(_orbit(start.earth, numbers[:4]), _orbit(planet, numbers[4:8]))
+        return Sky(_unpack(start.earth, numbers[:4]), _unpack(planet, numbers[4:8]))
 
-    numbers = np.r_[_numbers(start.earth), _numbers(start.planet), start.planet.size_au]
+    numbers = np.r_[_pack(start.earth), _pack(start.planet), start.planet.size_au]
     return sky(robust_fit(lambda n: residuals_arcmin(sky(n).directions(days), longitudes), numbers))
 
 
-def _numbers(orbit: Orbit) -> Array:
+def _pack(orbit: Orbit) -> Array:
     """Eccentricity as a vector, stretched to infinity: smooth at a circle, and always closed."""
     offset = np.arctanh(orbit.eccentricity) * np.exp(1j * orbit.perihelion_rad)
     return np.array([orbit.period_d, orbit.phase_rad, offset.real, offset.imag])
 
 
-def _orbit(like: Orbit, numbers: Array) -> Orbit:
+def _unpack(like: Orbit, numbers: Array) -> Orbit:
     period_d, phase_rad, x, y = numbers
     eccentricity, perihelion_rad = np.tanh(np.hypot(x, y)), np.arctan2(y, x) % (2 * np.pi)
     return Orbit(like.shape, period_d, phase_rad, like.size_au, eccentricity, perihelion_rad)

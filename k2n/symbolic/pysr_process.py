@@ -98,7 +98,7 @@ class Worker:
                 time.sleep(pysr_worker.POLL_S)
             if self.guard.poll() is not None or second >= limit_s:
                 break
-        log = (self._folder / "log").read_text(errors="replace")
+        log = (self._folder / "log").read_text(encoding="utf-8", errors="replace")
         raise _failure(f"gave no answer in {limit_s:.0f} s" if second >= limit_s else "died", log)
 
 
