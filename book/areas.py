@@ -306,7 +306,7 @@ show(
     figures.sectors(ellipse, tenths),
     "areas-sectors",
     caption=f"Ten spells of {period_d / 10:.0f} days each, timed by the network. Long thin "
-    "slices and short wide ones have the same area, to the accuracy of the network.",
+    "slices and short wide ones have the same area.",
     alt="The orbit of Mars cut into ten slices that meet at the Sun, narrow where Mars is far and "
     "wide where it is near. The area written in each is nearly the same.",
 )

@@ -16,7 +16,8 @@ from k2n.kepler.sightings import Sky
 
 SHAPE_COLOURS = {"circle": PURPLE, "equant": ORANGE, "ellipse": BLUE}
 NIGHT, STARLIGHT, EMBER = "#101a30", "#dfe6f5", "#ff9866"
-YEAR_LIFTS = {1580: 9, 1587: 9, 1589: 14, 1597: 14, 1600: 15}  # In points, to part the labels.
+# In points, to part the labels.
+YEAR_SHIFTS = {1585: (-8, 5), 1600: (0, 15), 1582: (-2, 6), 1597: (8, 5), 1595: (8, 5)}
 RESIDUAL_LABEL = "residual (minutes of arc)"
 SUN, EARTH, MARS = map(style.colour_of, ("sun", "earth", "mars"))
 
@@ -47,11 +48,11 @@ def sky_tracks(sightings: pd.DataFrame, loop: int = 1593, zigzag: int = 1595) ->
     for year, rows in seen.groupby("season"):
         track = modern_track_deg(_retrograde_days(rows, 60))
         plot_complex(strip, track, color=STARLIGHT, lw=0.5)
-        height = rows.latitude_deg.max() if year in (1587, 1589) else track.imag.max()
-        label(strip, str(year), (track.real.mean(), height), (0, YEAR_LIFTS.get(year, 5)), **pale)
+        top = track.real.mean(), track.imag.max()
+        label(strip, str(year), top, YEAR_SHIFTS.get(year, (0, 7)), **pale)
     strip.plot(seen.longitude_deg, seen.latitude_deg, "o", color=EMBER, ms=2.5)
     strip.axhline(0, color=STARLIGHT, lw=0.5, ls=":")
-    label(strip, "the Sun's path", (325, 0), (0, 4), **pale)
+    label(strip, "the Sun's path", (135, 0), (0, -12), **pale)
     strip.set(xlim=(360, 0), ylim=(-8, 8), xticks=range(0, 361, 60))
     strip.set(title="Twenty years round the zodiac", xlabel="← east     longitude (°)     west →")
 
