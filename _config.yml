@@ -33,7 +33,6 @@ sphinx:
       - sphinx_design
       - sphinx_exercise
       - sphinx_external_toc
-      - sphinx_togglebutton
       - sphinxcontrib.bibtex
       - sphinx-mathjax-offline
     language: en

@@ -1,59 +1,72 @@
-// Swap a figure's still for its interactive version as the reader nears it. Plotly is large, so it
-// is one file for the whole site, fetched only then. Without JavaScript the still stays.
-const k2nPlots = {};
-const NARROWEST_PLOT_PX = 560;
+// What every page needs: links that land on their targets, and a mark on whatever is cut off.
 
-document.addEventListener("DOMContentLoaded", () => {
-  const load = (src) =>
-    new Promise((onload, onerror) => {
-      document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
-    });
-  let plotly;
+// Pictures, formulas and plots take their room after the browser has jumped to a link's target.
+// So the target is held in place until the reader moves.
+function holdLinkTargets(article) {
+  let held;
 
-  async function enliven(figure) {
-    plotly ??= load("plots/plotly.min.js");
-    await Promise.all([plotly, load(`plots/${figure.id}.js`)]);
-    const { data, layout, frames } = k2nPlots[figure.id];
-    const still = figure.querySelector("img");
-    const [frame, plot] = [document.createElement("div"), document.createElement("div")];
-    frame.className = "plot";
-    frame.setAttribute("role", "group");
-    frame.setAttribute("aria-label", still.alt);
-    frame.append(plot);
-    figure.prepend(frame);
-
-    // On a narrow screen the plot shrinks as a whole, so that its labels and menus do not collide.
-    const height = layout.height ?? 450;
-    function fit() {
-      const width = Math.max(frame.clientWidth, NARROWEST_PLOT_PX);
-      plot.style.cssText = `width: ${width}px; transform: scale(${frame.clientWidth / width})`;
-      frame.style.height = `${(height * frame.clientWidth) / width}px`;
-      return { width, height };
-    }
-    const touch = matchMedia("(pointer: coarse)").matches; // where a drag should scroll the page
-    await Plotly.newPlot(plot, {
-      data,
-      frames,
-      layout: { ...layout, ...fit(), ...(touch && { dragmode: false }), paper_bgcolor: "white" },
-      config: {
-        displayModeBar: touch ? false : "hover",
-        displaylogo: false,
-        typesetMath: false,
-        modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]],
-      },
-    });
-    new ResizeObserver(() => requestAnimationFrame(() => Plotly.relayout(plot, fit()))).observe(figure);
-    figure.classList.add("live");
+  function land(target) {
+    target.scrollIntoView({ behavior: "instant" });
+    held = { target, scrollY, height: article.offsetHeight };
   }
 
-  const watcher = new IntersectionObserver(
-    (entries) => {
-      for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
-        watcher.unobserve(target);
-        enliven(target);
-      }
-    },
-    { rootMargin: "400px" },
+  function arrive() {
+    const target = document.querySelector(":target") ?? document.getElementById(location.hash.slice(1));
+    if (!target) return;
+    for (const fold of article.querySelectorAll("details")) {
+      if (fold.contains(target) || (target.matches(".claim") && target.contains(fold))) fold.open = true;
+    }
+    land(target);
+  }
+
+  new ResizeObserver(() => held && land(held.target)).observe(article);
+  addEventListener("scroll", () => {
+    if (held?.height === article.offsetHeight && held.scrollY !== scrollY) held = null;
+  });
+  for (const input of ["pointerdown", "wheel", "keydown"]) addEventListener(input, () => (held = null));
+  addEventListener("hashchange", arrive);
+  // After a reload, or on coming back, the browser restores the reader's own place.
+  if (performance.getEntriesByType("navigation")[0].type === "navigate") arrive();
+}
+
+// Keep the classes of `frame` saying on which sides `scroller` has more than it shows.
+function markCutEdges(scroller, frame) {
+  if (!frame) {
+    frame = Object.assign(document.createElement("div"), { className: "cut" });
+    scroller.replaceWith(frame);
+    frame.append(scroller);
+  }
+  function mark() {
+    const hidden = scroller.clientWidth && scroller.scrollWidth - scroller.clientWidth;
+    frame.classList.toggle("more-left", scroller.scrollLeft > 1);
+    frame.classList.toggle("more-right", hidden - scroller.scrollLeft > 1);
+  }
+  scroller.addEventListener("scroll", mark);
+  const sizes = new ResizeObserver(mark);
+  for (const element of [scroller, ...scroller.querySelectorAll(":scope > :not(span)")]) sizes.observe(element);
+}
+
+// An inline formula runs with the text, unless it is wider than a line. Then it scrolls by itself.
+function setWideFormulasApart(article) {
+  const formulas = [...article.querySelectorAll("span.math:not(table *):has(mjx-math)")];
+  for (const formula of formulas) markCutEdges(formula.querySelector("mjx-container"), formula);
+  const lines = new ResizeObserver(() =>
+    requestAnimationFrame(() => {
+      const areWide = formulas.map((each) => each.querySelector("mjx-math").offsetWidth > lineOf(each).clientWidth);
+      formulas.forEach((formula, k) => formula.classList.toggle("cut", areWide[k]));
+    }),
   );
-  document.querySelectorAll("figure.interactive").forEach((figure) => watcher.observe(figure));
+  const lineOf = (formula) => formula.closest("p, dt, h1, h2, h3, div");
+  for (const formula of formulas) lines.observe(lineOf(formula));
+}
+
+document.addEventListener("DOMContentLoaded", async () => {
+  const article = document.querySelector("article.bd-article");
+  if (!article) return;
+  const markAll = (selector) => article.querySelectorAll(selector).forEach((each) => markCutEdges(each));
+  markAll("pre, .pst-scrollable-table-container, figure a.image-reference, .cell_output:not(:has(pre))");
+  holdLinkTargets(article);
+  await window.MathJax?.startup?.promise;
+  markAll("div.math mjx-container");
+  setWideFormulasApart(article);
 });

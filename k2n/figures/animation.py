@@ -17,7 +17,8 @@ def player(frames: Sequence[str], milliseconds: int, prefix: str = "") -> dict[s
         timing |= {"transition": {"duration": 0}, "mode": "immediate"}
         return {"label": label, "method": "animate", "args": [names, timing]}
 
-    buttons: dict[str, Any] = {"buttons": [play("▶", None, milliseconds), play("❚❚", [None])]}
+    start, stop = play("▶", None, milliseconds), play("❚❚", [None])
+    buttons: dict[str, Any] = {"buttons": [start | {"name": "Play"}, stop | {"name": "Pause"}]}
     buttons |= {"type": "buttons", "direction": "right", "showactive": False}
     buttons |= {"x": 1, "y": 1.02, "yanchor": "bottom"}
     slider = {"steps": [play(name if prefix else "", [name]) for name in frames], "pad": {"t": 70}}

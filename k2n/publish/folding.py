@@ -1,6 +1,7 @@
 """Which code a page shows: the science in full, plumbing folded, and wording not at all."""
 
 import ast
+import re
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -35,8 +36,31 @@ def inputs(cell: Any, chapter: Chapter) -> list[Any]:
     display = _first_line_of_closing(DISPLAY, statements, len(lines))
     if "solution" in tags(cell):
         display = wording
-    parts = {"": lines[:display], "Code": lines[display:wording]}
+    if "hide-input" in tags(cell):
+        display = 0
+    # Each claim carries its own call, in its box.
+    claims = {row for each in statements if _only_calls({"claim"}, each) for row in _rows(each)}
+    folded = [lines[row] for row in range(display, wording) if row not in claims]
+    parts = {"": lines[:display], "Code": folded}
     return [_cell("\n".join(part), fold) for fold, part in parts.items() if any(part)]
+
+
+def code_of_claim(cell: Any, name: str) -> str:
+    """The statement of a cell that made a claim; the whole cell if none can be picked out."""
+    try:
+        statements = ast.parse(cell.source).body
+    except SyntaxError:  # an IPython magic
+        return cell.source
+    lines = cell.source.split("\n")
+    sources = ["\n".join(lines[row] for row in _rows(each)) for each in statements]
+    calling = [source for source in sources if re.search(r"\bclaim\(", source)]
+    # A claim that is made in a loop has a computed name.
+    naming = [source for source in calling if f'"{name}"' in source]
+    return "\n".join(naming or calling) or cell.source
+
+
+def _rows(statement: ast.stmt) -> range:
+    return range(statement.lineno - 1, statement.end_lineno or statement.lineno)
 
 
 def _first_line_of_closing(calls: set[str], statements: list[ast.stmt], end: int) -> int:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,8 @@ _CODE_OR_MATHS = re.compile(
 )
 # Raw HTML other than an equation's label, a picture, a MyST role, a fence, and a stray delimiter.
 _MARKUP = re.compile(r"<(?!!-- eq:[\w-]+ -->)|!(?=\[)|\}\Z|~(?=~~)|:(?=::)|[`$]")
+# A link within the book: its text, the chapter if it is another, and the place if it names one.
+LINK = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])+)\]\((?:([\w-]+)\.ipynb)?(?:#([\w-]+))?\)")
 _LEVEL, _RAISED = "−0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 
@@ -27,6 +30,19 @@ def anchor(kind: str, name: str) -> str:
     """The link target of a "figure", "table", "equation" or "claim"."""
     prefix = {"figure": "fig", "table": "tab", "equation": "eq"}.get(kind, kind)
     return f"{prefix}-{name}".replace("_", "-").lower()
+
+
+def without_dead_links(text: str, folder: Path | None = None) -> str:
+    """For a bare notebook, in which the site's anchors do not exist: links reduced to their text.
+
+    A link to a chapter stays if that chapter's notebook is in `folder`.
+    """
+
+    def kept(link: re.Match[str]) -> str:
+        is_here = folder and link[2] and (folder / f"{link[2]}.ipynb").exists()
+        return f"[{link[1]}]({link[2]}.ipynb)" if is_here else link[1]
+
+    return LINK.sub(kept, text)
 
 
 def in_prose(text: str, change: Callable[[str], str]) -> str:

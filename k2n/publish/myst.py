@@ -4,16 +4,16 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from k2n.publish.execution import Chapter, note_of
-from k2n.publish.folding import inputs, v4
-from k2n.publish.markdown import anchor, with_html_powers
-from k2n.publish.sources import tags
+from k2n.publish.folding import code_of_claim, inputs, v4
+from k2n.publish.markdown import LINK, anchor, with_html_powers
+from k2n.publish.sources import Book, tags
 
 EQUATION = re.compile(r"\$\$((?:(?!\$\$).)+)\$\$\s*<!-- eq:([\w-]+) -->", re.DOTALL)
-LINK = re.compile(r"\[((?:[^\[\]]|\[[^\[\]]*\])+)\]\((?:([\w-]+)\.ipynb)?(?:#([\w-]+))?\)")
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,11 @@ def anchors_in(chapter: Chapter) -> list[str]:
     return named + [anchor("equation", name) for name in equations]
 
 
-def page(chapter: Chapter, targets: Targets, under_title: str = "") -> Any:
+def page(book: Book, chapter: Chapter, targets: Targets, under_title: str = "") -> Any:
     """The notebook that Jupyter Book renders, with `under_title` inserted after the heading."""
     cells = [
         v4.new_markdown_cell(prose(part, targets)) if isinstance(part, str) else part
-        for part in _parts(chapter)
+        for part in _parts(book, chapter)
     ]
     title, _, opening = cells[0].source.partition("\n")
     cells[0].source = f"{title}\n\n{under_title}\n\n{opening}"
@@ -58,6 +58,15 @@ def prose(text: str, targets: Targets) -> str:
     return text.replace("<!-- bibliography -->", bibliography)
 
 
+def fold(kind: str, summary: str, markdown: str) -> str:
+    """Markdown that a reader unfolds by clicking on its `summary`."""
+    return f"{_opening(kind, summary)}\n\n{markdown}\n\n</details>"
+
+
+def _opening(kind: str, summary: str) -> str:
+    return f'<details class="{kind}"><summary>{summary}</summary>'
+
+
 def _link(found: re.Match[str], targets: Targets) -> str:
     text, chapter, fragment = found.groups("")
     if chapter == "references" and fragment in targets.citations:
@@ -71,13 +80,12 @@ def _link(found: re.Match[str], targets: Targets) -> str:
     return f"[{text}]({chapter}.ipynb#{fragment.lower()})" if chapter and fragment else found[0]
 
 
-def _parts(chapter: Chapter) -> Iterator[Any]:
+def _parts(book: Book, chapter: Chapter) -> Iterator[Any]:
     """Markdown as text and code as cells, with exercises boxed and their solutions folded."""
     exercises = 0
     for solving, cells in groupby(chapter.notebook.cells, lambda cell: "solution" in tags(cell)):
         if solving:
-            label = f"exercise-{chapter.name}-{exercises}"
-            yield _directive(f"solution-start {label}", "", **{"class": "dropdown"})
+            yield _opening("solution", f"Solution to {book.exercise(chapter.name, exercises)}")
         for cell in cells:
             if cell.cell_type == "code":
                 yield from _code(cell, chapter)
@@ -88,13 +96,13 @@ def _parts(chapter: Chapter) -> Iterator[Any]:
             else:
                 yield cell.source
         if solving:
-            yield _directive("solution-end", "")
+            yield "</details>"
 
 
 def _code(cell: Any, chapter: Chapter) -> Iterator[Any]:
     """The code, then its outputs in order: ours as Markdown, and the rest as they are."""
     yield from inputs(cell, chapter)
-    for markdown, outputs in groupby(cell.outputs, _markdown):
+    for markdown, outputs in groupby(cell.outputs, partial(_markdown, cell)):
         if markdown is None:
             # MyST-NB skips a cell whose source is empty, outputs and all.
             yield v4.new_code_cell("...", outputs=[*outputs], metadata={"tags": ["remove-input"]})
@@ -102,8 +110,9 @@ def _code(cell: Any, chapter: Chapter) -> Iterator[Any]:
             yield from (markdown for _ in outputs)
 
 
-def _markdown(output: Any) -> str | None:
-    note, text = note_of(output), output.get("data", {}).get("text/markdown")
+def _markdown(cell: Any, output: Any) -> str | None:
+    note = note_of(output)
+    text = output.get("data", {}).get("text/plain" if note else "text/markdown")
     text = text and with_html_powers(text)
     label = anchor(note.get("kind", ""), note.get("name", ""))
     match note.get("kind"):
@@ -113,20 +122,20 @@ def _markdown(output: Any) -> str | None:
             kind = "interactive" if "still" in note else "still"
             options = {"name": label, "alt": note["alt"], "figclass": kind, "width": "100%"}
             figure = _directive(f"figure figures/{label}.png", note["caption"], **options)
-            return figure + _night_style(label, note.get("night", []))
+            return figure + _figure_style(label, note["legible_px"], note["true_colour"])
         case "table":
             return _directive(f"table {note['caption']}", text, name=label)
         case "claim":
-            return _directive(
-                f"container claim {'held' if note.get('passed') else 'failed'}", text, name=label
-            )
+            code = fold("code", "Code", f"````python\n{code_of_claim(cell, note['name'])}\n````")
+            kind = "held" if note.get("passed") else "failed"
+            return _directive(f"container claim {kind}", f"{text}\n\n{code}", name=label)
         case "source":
             return _directive("container source", f"From `{note['module']}`\n\n{text}")
     return text
 
 
-def _night_style(label: str, boxes: list[list[float]]) -> str:
-    """Dark mode inverts a figure, so panels that are dark already are laid back over it."""
+def _figure_style(label: str, legible_px: int, boxes: list[list[float]]) -> str:
+    """A figure's least width, and the panels that dark mode lays back over its inverted picture."""
     corners = [
         corner
         for left, low, right, high in boxes
@@ -134,7 +143,8 @@ def _night_style(label: str, boxes: list[list[float]]) -> str:
     ]
     outline = ", ".join(f"{x:.2%} {1 - y:.2%}" for x, y in corners)
     rule = f'content: ""; background-image: url(_images/{label}.png); clip-path: polygon({outline})'
-    return f"\n\n<style>#{label} > a::after {{ {rule} }}</style>" if boxes else ""
+    panels = f" #{label} a.image-reference::after {{ {rule} }}" if boxes else ""
+    return f"\n\n<style>#{label} {{ --legible-width: {legible_px}px }}{panels}</style>"
 
 
 def _directive(head: str, body: str, **options: str) -> str:

@@ -15,6 +15,7 @@ import sys
 import textwrap
 from dataclasses import asdict
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -22,8 +23,9 @@ from matplotlib.figure import Figure
 
 from k2n.errors import InputError
 from k2n.publish.claims import Claim
-from k2n.publish.markdown import inert, pipe_table
+from k2n.publish.markdown import inert, pipe_table, without_dead_links
 from k2n.publish.originals import credit
+from k2n.publish.pictures import legible_width_px, true_colour_boxes
 
 PLOTLY_TYPE = "application/vnd.plotly.v1+json"
 PIXELS_PER_INCH = 100  # on the page; the picture holds twice as many, for sharp screens
@@ -58,7 +60,7 @@ def show(
     note |= {"kind": "figure", "alt": " ".join(alt.split())}
     png = io.BytesIO()
     picture.savefig(png, format="png", dpi=2 * PIXELS_PER_INCH, facecolor="white")
-    note["night"] = [list(axes.get_position().extents) for axes in picture.axes if _is_dark(axes)]
+    note |= {"true_colour": true_colour_boxes(picture), "legible_px": legible_width_px(picture)}
     encoded = base64.b64encode(png.getvalue()).decode()
     width = round(picture.get_figwidth() * PIXELS_PER_INCH)
     if interactive:
@@ -115,11 +117,6 @@ def claim(
     _publish(inert(made.sentence()), kind="claim", **note)
 
 
-def _is_dark(axes: Any) -> bool:
-    *colour, opacity = axes.get_facecolor()
-    return max(colour) < 0.4 and opacity == 1
-
-
 def _finite(value: float | None) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
@@ -136,7 +133,9 @@ def _labels(name: str, caption: str, redraws: str) -> dict[str, Any]:
 
 
 def _publish(markdown: str, **note: Any) -> None:
-    _display({"text/markdown": markdown, "text/plain": markdown}, {"k2n": note})
+    """A notebook shows the Markdown. The site is made from the plain text, with all its links."""
+    shown = without_dead_links(markdown, Path())
+    _display({"text/markdown": shown, "text/plain": markdown}, {"k2n": note})
 
 
 def _display(bundle: dict[str, Any], metadata: dict[str, Any]) -> None:

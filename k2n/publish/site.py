@@ -15,12 +15,13 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from k2n.errors import require
-from k2n.publish import myst
+from k2n.publish import myst, search
+from k2n.publish.downloads import download, how_to_install
 from k2n.publish.execution import Chapter, note_of
 from k2n.publish.folding import v4
 from k2n.publish.markdown import anchor
 from k2n.publish.page import PLOTLY_TYPE
-from k2n.publish.sources import Book, code_cells, write_notebook
+from k2n.publish.sources import Book, tags, write_notebook
 
 # Colab opens notebooks only from GitHub; the workflow pushes the site's copies to this branch.
 COLAB_BRANCH = "notebooks"
@@ -48,6 +49,8 @@ def render(book: Book, chapters: Sequence[Chapter]) -> list[str]:
         problems.append(f"Jupyter Book, on the pages in {stage}:\n{report.strip()}")
     if (stage / "_build" / "html").exists():
         (stage / "_build" / "html").rename(html)
+    if not finished.returncode:
+        search.write_index(html, [chapter.name for chapter in chapters])
     return problems
 
 
@@ -78,8 +81,7 @@ def _stage(book: Book, chapters: Sequence[Chapter], stage: Path) -> list[str]:
     targets = myst.Targets(frozenset(anchors), frozenset(citations), bool(not_run))
     for chapter in chapters:
         _write_figures(chapter, stage)
-        _write_download(book, chapter, stage / "extra" / "notebooks")
-        page = myst.page(chapter, targets, _buttons(chapter.name, book.repository))
+        page = myst.page(book, chapter, targets, _ways_to_run(book, chapter, stage / "extra"))
         write_notebook(page, stage / f"{chapter.name}.ipynb")
     for name in not_run:
         text = f"# {name}\n\nThis chapter did not run in this build: `k2n build {name}` runs it."
@@ -101,20 +103,17 @@ def _write_figures(chapter: Chapter, stage: Path) -> None:
             (stage / "extra" / "plots" / f"{label}.js").write_text(script, encoding="utf-8")
 
 
-def _write_download(book: Book, chapter: Chapter, folder: Path) -> None:
-    notebook = book.notebook(chapter.name)
-    if book.repository["url"] and code_cells(notebook):
-        requirement = "k2n[book] @ git+{url}@{branch}".format(**book.repository)
-        install = (
-            'import importlib.util\n\nif importlib.util.find_spec("k2n") is None:  # as on Colab\n'
-            f'    %pip install --quiet "{requirement}"'
-        )
-        notebook.cells.insert(1, v4.new_code_cell(install))
-    write_notebook(notebook, folder / f"{chapter.name}.ipynb")
-
-
-def _buttons(chapter: str, repository: dict[str, str]) -> str:
-    links = [f'<a href="notebooks/{chapter}.ipynb" download>Download notebook</a>']
-    for service, url in launch_links(chapter, repository).items():
+def _ways_to_run(book: Book, chapter: Chapter, folder: Path) -> str:
+    """Write a chapter's notebooks, and return the buttons that lead to them."""
+    copies = {"notebooks": "Download notebook"}
+    if any("solution" in tags(cell) for cell in chapter.notebook.cells):
+        copies["students"] = "Download without solutions"
+    links = []
+    for kind, label in copies.items():
+        path = f"{kind}/{chapter.name}.ipynb"
+        write_notebook(download(book, chapter.name, solutions=kind != "students"), folder / path)
+        links.append(f'<a href="{path}" download>{label}</a>')
+    for service, url in launch_links(chapter.name, book.repository).items():
         links.append(f'<a href="{escape(url)}">Run on {service}</a>')
-    return f'<nav class="launch" aria-label="Run this page">{"".join(links)}</nav>'
+    install = myst.fold("install", "How to install k2n", how_to_install(book.repository))
+    return f'<nav class="launch" aria-label="Run this page">{"".join(links)}\n\n{install}\n\n</nav>'

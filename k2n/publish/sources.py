@@ -6,6 +6,7 @@
 import ast
 import os
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +35,25 @@ class Book:
         return Path(os.environ.get("K2N_BUILD_DIR") or self.root / "_build").resolve()
 
     @property
+    def parts(self) -> dict[str, list[str]]:
+        """The names of the pages under each part's caption. The opening page is in no part."""
+        parts = self._yaml("_toc.yml")["parts"]
+        return {part["caption"]: [entry["file"] for entry in part["chapters"]] for part in parts}
+
+    @property
     def chapters(self) -> list[str]:
         """The names of all pages, in reading order."""
-        contents = self._yaml("_toc.yml")
-        listed = [entry["file"] for part in contents["parts"] for entry in part["chapters"]]
-        return [contents["root"], *listed]
+        return [self._yaml("_toc.yml")["root"], *chain(*self.parts.values())]
+
+    @property
+    def title(self) -> str:
+        """The book's title."""
+        return self._yaml("_config.yml")["title"]
+
+    @property
+    def author(self) -> str:
+        """The book's author."""
+        return self._yaml("_config.yml")["author"]
 
     @property
     def repository(self) -> dict[str, str]:
@@ -46,6 +61,13 @@ class Book:
         configured = self._yaml("_config.yml")["repository"]
         url = os.environ.get("K2N_REPOSITORY") or configured["url"]
         return {"url": url.rstrip("/").removesuffix(".git"), "branch": configured["branch"]}
+
+    def exercise(self, chapter: str, count: int) -> str:
+        """What the site calls a chapter's `count`th exercise, such as "Exercise 3.1"."""
+        parts = [part for part in self._yaml("_toc.yml")["parts"] if part.get("numbered")]
+        numbered = [entry["file"] for part in parts for entry in part["chapters"]]
+        prefix = f"{numbered.index(chapter) + 1}." if chapter in numbered else ""
+        return f"Exercise {prefix}{count}"
 
     def script(self, chapter: str) -> Path:
         """The percent script that is a chapter's source."""

@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from k2n.errors import InputError
 from k2n.publish import ledger, site
 from k2n.publish.build import build
-from k2n.publish.sources import Book, read_notebook
+from k2n.publish.sources import Book, code_cells, read_notebook
 
 REAL = Book.find()
 CONTENTS = """
@@ -52,7 +52,8 @@ show(go.Figure(), "orbit", caption="Closed.", alt='An "orbit"', still=canvas()[0
 print("last")
 claim("the_mass", mass, title="Mass", unit="kg", tolerance=0.1, reference=1, verdict="new here")
 
-# %%
+# %% tags=["hide-input"]
+plumbing = 1
 say(f"Seed {seed} and <b>{data}</b>.")
 
 # %% [markdown] tags=["exercise"]
@@ -110,13 +111,16 @@ def test_plain_forms_become_numbered_linked_and_folded(built):
     assert page.select_one("a[href='references.html#newton1687']")
     assert article(built, "references").find(id="newton1687")
     assert page.select_one(".exercise section").get_text().strip() == "Double it."
-    assert "42.0" in page.select_one(".solution.dropdown").get_text()
+    assert "42.0" in page.select_one("details.solution").get_text()
+    assert page.select_one("details.solution > summary").get_text() == "Solution to Exercise 1.1"
     outputs = [part.name for part in page.select(".stream, figure, .claim")]
     assert outputs == ["div", "figure", "div", "div"]
     assert "Seed 7 and <b></b>." in page.get_text()
     assert "say(f" not in page.get_text()
     folded = [code.get_text().split("(")[0] for code in page.select("details pre")]
-    assert folded[-1] == "claim"
+    assert folded.count("claim") == 1
+    assert page.select_one("#claim-the-mass details pre").get_text().startswith('claim("the_mass"')
+    assert "plumbing = 1" in page.select_one("details.hide:-soup-contains(plumbing)").get_text()
     assert 'print("last")' in page.select_one(".cell > .cell_input").get_text()
 
 
@@ -125,6 +129,12 @@ def test_the_first_page_reads_the_ledger_and_links_to_the_other_pages(built):
     assert "All 1 claims are within their tolerances in this build (seed 7" in page.get_text()
     targets = {"masses.html#" + to for to in ("claim-the-mass", "fig-orbit", "equation-eq-law")}
     assert targets <= {link["href"] for link in page.select("a")}
+
+
+def test_a_running_notebook_shows_no_link_to_a_page_that_is_not_beside_it(built):
+    cells = code_cells(read_notebook(built / "executed" / "masses.ipynb"))
+    shown = [out.get("data", {}).get("text/markdown") for cell in cells for out in cell.outputs]
+    assert "**Figure.** Closed. Redraws Figure 3 of Li et al. (2021)." in shown
 
 
 def test_the_ledger_file_has_the_published_form(built):
@@ -137,13 +147,16 @@ def test_the_ledger_file_has_the_published_form(built):
 
 def test_buttons_need_an_address_and_the_download_installs_from_it(built):
     assert site.launch_links("masses", {"url": "", "branch": "main"}) == {}
-    download, binder, colab = (
+    download, students, binder, colab = (
         link["href"] for link in article(built, "masses").select(".launch a")
     )
     assert "OWNER%2FNAME/main" in binder
     assert colab.endswith("/github/OWNER/NAME/blob/notebooks/masses.ipynb")
     cells = read_notebook(built / "html" / download).cells
-    assert "git+https://github.com/OWNER/NAME@main" in cells[1].source
+    assert "git+https://github.com/OWNER/NAME@main" in cells[2].source
+    assert students == "students/masses.ipynb"
+    assert "21 * 2" in cells[-1].source
+    assert "21 * 2" not in (built / "html" / students).read_text(encoding="utf-8")
     assert not any(cell.get("outputs") for cell in cells)
 
 

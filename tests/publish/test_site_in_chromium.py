@@ -1,87 +1,31 @@
 """The built site, as a reader's browser sees it. Run by `make check-site`, after `make book`."""
 
 import functools
-import http.server
+import io
 import re
-import shutil
-import threading
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
-from playwright.sync_api import sync_playwright
+from PIL import Image
 
-from k2n.publish.sources import Book
+from k2n.publish.execution import note_of
+from k2n.publish.markdown import anchor
+from k2n.publish.sources import Book, code_cells, read_notebook
 
 pytestmark = pytest.mark.site
 BOOK = Book.find()
 SITE = BOOK.build_folder / "html"
-PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1400, "height": 900}
 LIMIT_BYTES = 5_000_000
 MARKUP = r"\$|:::|\]\(|\B\*\*|\*\*\B|<!--|\\[a-z(\[]"
 DRAWING = "plot => [...plot.querySelectorAll('.cartesianlayer, .polarlayer')].map(e => e.innerHTML)"
 
 
-class QuietHandler(http.server.SimpleHTTPRequestHandler):
-    def log_message(self, *args):
-        pass
-
-
 @pytest.fixture(scope="module")
-def address():
-    assert (SITE / "index.html").exists(), "There is no site to check: run `make book` first."
-    handler = functools.partial(QuietHandler, directory=SITE)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = filter(None, map(shutil.which, ("chromium", "google-chrome", "chromium-browser")))
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=next(found, None))
-
-
-class Visit:
-    """A page, with all that went wrong in it and the size of all that it fetched."""
-
-    def __init__(self, browser, address, path, **options):
-        self.faults, self.sizes, self.address = [], {}, address
-        self.page = page = browser.new_page(viewport=DESKTOP, **options)
-        page.route(lambda url: not url.startswith(address), self.refuse)
-        page.on("console", lambda note: note.type == "error" and self.faults.append(note.text))
-        page.on("pageerror", lambda error: self.faults.append(str(error)))
-        page.on("response", self.weigh)
-        page.goto(address + path)
-        page.evaluate("window.MathJax?.startup?.promise")
-
-    def refuse(self, route):
-        self.faults.append(f"asked the network for {route.request.url}")
-        route.abort()
-
-    def weigh(self, response):
-        self.sizes[urlsplit(response.url).path] = int(response.headers.get("content-length", 0))
-        if not response.ok:
-            self.faults.append(f"{response.status} for {response.url}")
-
-    def plots(self):
-        for title in self.page.locator(".solution.toggle-hidden > .admonition-title").all()[::-1]:
-            title.dispatch_event("click")
-        for figure in self.page.locator("figure.interactive").all():
-            figure.evaluate(
-                "figure => figure.scrollIntoView({behavior: 'instant', block: 'center'})"
-            )
-            self.page.wait_for_selector(f"#{figure.get_attribute('id')}.live")
-            yield figure.locator(".js-plotly-plot")
-
-
-@pytest.fixture(scope="module", params=BOOK.chapters)
-def visit(request, browser, address):
-    visit = Visit(browser, address, f"{request.param}.html")
-    yield visit
-    visit.page.close()
+def visit(open_page, chapter):
+    with open_page(f"{chapter}.html", color_scheme="dark") as visit:
+        yield visit.unfold()
 
 
 def test_mathematics_is_typeset_and_no_markup_shows(visit):
@@ -94,6 +38,15 @@ def test_mathematics_is_typeset_and_no_markup_shows(visit):
     assert re.findall(rf".{{0,30}}(?:{MARKUP}).{{0,30}}", article.get_text()) == []
 
 
+def test_no_inline_formula_scrolls(visit):
+    scrolls = "['auto', 'scroll'].includes(getComputedStyle(e).overflowX)"
+    assert visit.those("span.math, span.math > *", scrolls) == []
+
+
+def test_every_figure_fits_the_column(visit):
+    assert visit.those("figure .cut", "e.matches('.more-right')") == []
+
+
 def test_pictures_load_and_are_described(visit):
     pictures = visit.page.evaluate(
         "[...document.querySelectorAll('article img')].map(i => [i.src, i.alt, i.naturalWidth])"
@@ -101,9 +54,26 @@ def test_pictures_load_and_are_described(visit):
     assert [src for src, alt, width in pictures if len(alt.split()) < 4 or not width] == []
 
 
-def changes_the_drawing(plot, control):
+def test_dark_mode_keeps_the_brightness_of_colour_maps_and_night_skies(visit, chapter):
+    def brightness(picture, box):
+        left, low, right, high = np.multiply(box, 2 * picture.size)
+        panel = picture.crop((left, picture.height - high, right, picture.height - low))
+        return np.array(panel.convert("L").resize((8, 8), Image.Resampling.BOX), float)
+
+    executed = read_notebook(BOOK.build_folder / "executed" / f"{chapter}.ipynb")
+    for note in (note_of(output) for cell in code_cells(executed) for output in cell.outputs):
+        for box in note.get("true_colour", []) if "still" not in note else []:
+            label = anchor("figure", note["name"])
+            picture = visit.page.locator(f"#{label} img")
+            picture.evaluate("picture => picture.scrollIntoView({block: 'center'})")
+            shown = Image.open(io.BytesIO(picture.screenshot()))
+            drawn = Image.open(SITE / "_images" / f"{label}.png")
+            assert np.median(abs(brightness(shown, box) - brightness(drawn, box))) < 16, label
+
+
+def changes_the_drawing(plot, action):
     before = plot.evaluate(DRAWING)
-    control.click(force=True)
+    action()
     for _ in range(50):
         if plot.evaluate(DRAWING) != before:
             return True
@@ -112,37 +82,51 @@ def changes_the_drawing(plot, control):
 
 
 def test_interactive_figures_respond(visit):
-    for plot in visit.plots():
-        answers = []
-        for menu in plot.locator(".updatemenu-header").all():
-            menu.click(force=True)
-            visit.page.wait_for_timeout(500)  # the menu slides open
-            answers.append(
-                changes_the_drawing(plot, plot.locator(".updatemenu-dropdown-button").last)
-            )
-        for slider in plot.locator(".slider-rail-touch-rect").all():
-            answers.append(changes_the_drawing(plot, slider))
-        if buttons := plot.locator(".updatemenu-button").all():
-            answers.append(any(changes_the_drawing(plot, button) for button in buttons))
-        if not answers:
+    for figure in visit.page.locator("figure.live").all():
+        plot, actions = figure.locator(".js-plotly-plot"), []
+        # Plotly's own controls are faint in dark mode, and deaf to a keyboard.
+        assert not plot.locator(".slider-group, .updatemenu-header-group").count()
+        for slider in figure.get_by_role("slider").all():
+            key = "End" if slider.input_value() == "0" else "Home"
+            actions.append(functools.partial(slider.press, key))
+        for menu in figure.get_by_role("combobox").all():
+            actions.append(functools.partial(menu.press, "End"))
+        for action in actions:
+            assert changes_the_drawing(plot, action), figure.get_attribute("id")
+        if not actions:
             plot.locator(".scatterlayer .point").last.hover(force=True)
             plot.locator(".hoverlayer > *").first.wait_for()
-        assert all(answers), plot.locator("xpath=ancestor::figure").get_attribute("id")
 
 
-def test_nothing_scrolls_sideways_on_a_phone(visit):
-    list(visit.plots())
-    visit.page.set_viewport_size(PHONE)
-    visit.page.wait_for_timeout(300)
-    widths = visit.page.evaluate(
-        "['html', '.bd-article-container'].map(name => document.querySelector(name).scrollWidth)"
-    )
-    visit.page.set_viewport_size(DESKTOP)
-    assert max(widths) <= PHONE["width"]
+def test_an_animation_moves_its_slider_and_rewinds_for_a_new_view(visit):
+    for figure in visit.page.locator("figure.live:has([aria-label=Play])").all():
+        slider = figure.get_by_role("slider")
+        slider.press("Home")
+        figure.get_by_label("Play").click()
+        visit.page.wait_for_function("slider => slider.value > 0", arg=slider.element_handle())
+        figure.get_by_label("Pause").click()
+        for menu in figure.get_by_role("combobox").all():
+            menu.select_option(index=0)
+            visit.page.wait_for_timeout(300)
+            assert slider.input_value() == "0"
+
+
+def test_a_solution_is_numbered_as_its_exercise_and_folds_alone(visit):
+    exercises = visit.page.locator(".exercise > .admonition-title").all_inner_texts()
+    titles = visit.page.locator("details.solution > summary")
+    assert titles.all_inner_texts() == [f"Solution to {name.strip()}" for name in exercises]
+    for title in titles.all():
+        title.get_by_text("Exercise").click()
+        shut = visit.page.locator("details.solution:not([open]) > summary")
+        assert shut.all_inner_texts() == [title.inner_text()]
+        title.click()
+
+
+def test_the_page_says_how_to_install_k2n(visit):
+    assert "pip install" in visit.page.locator(".launch .install").inner_text()
 
 
 def test_the_page_is_small_and_loads_offline_without_errors(visit):
-    list(visit.plots())
     assert visit.faults == []
     # The theme, MathJax and Plotly are fetched once for the whole site.
     shared = ("/_static/", "/plots/plotly.min.js")
@@ -156,7 +140,6 @@ def parsed(path):
     return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
 
 
-@pytest.mark.parametrize("chapter", BOOK.chapters)
 def test_internal_links_resolve(chapter):
     links = {link["href"] for link in parsed(SITE / f"{chapter}.html").select("a[href]")}
     for link in (link for link in links if not urlsplit(link).scheme):
@@ -165,16 +148,8 @@ def test_internal_links_resolve(chapter):
         assert not fragment or parsed(SITE / path).find(id=fragment), link
 
 
-@pytest.mark.parametrize("chapter", BOOK.chapters)
-def test_without_javascript_every_figure_shows_its_still(browser, address, chapter):
-    with browser.new_context(java_script_enabled=False) as context:
-        page = context.new_page()
-        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-        page.goto(f"{address}{chapter}.html")
-        assert page.locator("figure img:visible").count() == page.locator("figure").count()
-
-
-def test_search_finds_a_page(browser, address):
-    visit = Visit(browser, address, "search.html?q=Bibliography")
-    visit.page.locator("ul.search a[href^='references.html']").first.wait_for()
-    assert visit.faults == []
+def test_without_javascript_every_figure_shows_its_still(open_page, chapter):
+    with open_page(f"{chapter}.html", java_script_enabled=False) as visit:
+        for title in visit.page.locator("details.solution:has(figure) > summary").all():
+            title.dispatch_event("click")
+        assert visit.page.locator("figure img:visible").count() == len(visit.those("figure", "1"))
