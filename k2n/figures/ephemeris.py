@@ -34,7 +34,8 @@ def zoom(data: Trajectories, panels: Mapping[str, tuple[str, Sequence[str]]]) ->
         axes.plot(0, 0, "+", color=INK, ms=6, mew=1)
         limits = (-1.33 * reach / scale, 1.33 * reach / scale)
         axes.locator_params(nbins=5)
-        axes.set(title=title, xlabel=SCALES[scale], xlim=limits, ylim=limits, aspect="equal")
+        axes.set(title=title, xlim=limits, ylim=limits, aspect="equal")
+        axes.set(xlabel=SCALES[scale], ylabel=SCALES[scale])
     return figure
 
 
@@ -49,7 +50,7 @@ def scales(data: Trajectories) -> Figure:
         if data.trusted[row]:
             right.plot(sizes[row], row, "o", color=colour)
     length, acceleration = (" (km)", " (km/s²)") if data.has_units else ("", "")
-    left.set(xscale="log", xlabel=f"distance to each other body{length}")
+    left.set(xscale="log", xlabel=f"median distance to each other body{length}")
     right.set(xscale="log", xlabel=f"RMS acceleration{acceleration}")
     names = [name.title() for name in data.names]
     left.set_yticks(range(len(names)), names, size=8, color=INK, parse_math=False)
@@ -61,12 +62,19 @@ def scales(data: Trajectories) -> Figure:
 
 
 def difference_errors(errors: pd.DataFrame, named: Sequence[str]) -> Figure:
-    """Each body's `forward` and `central` error against its `turn_d`, with some bodies named."""
+    """Each body's `forward` and `central` error against its `turn_d`, with some bodies named.
+
+    So is each body whose central error is over twice that of uniform motion on a circle.
+    """
     figure, axes = canvas()
     for rule, colour in (("forward", RED), ("central", BLUE)):
         axes.loglog(errors.turn_d, errors[rule], "o", color=colour, ms=4)
     for body in named:
         label(axes, body.title(), (errors.turn_d[body], errors.forward[body]), (3, 4), size=8)
+    # On a circle that turns by θ in a step, the two errors are θ/2 and θ²/6.
+    for body in errors.index[errors.central > 2 * (2 * errors.forward) ** 2 / 6]:
+        label(axes, body.title(), (errors.turn_d[body], errors.central[body]), (4, 2), size=8)
+    axes.margins(0.08)
     axes.text(60, 5e-3, "forward difference", color=RED)
     axes.text(2, 1e-6, "central difference", color=BLUE)
     axes.set(xlabel="time in which the acceleration turns once (days)", ylabel="relative error")

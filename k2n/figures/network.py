@@ -14,12 +14,12 @@ from k2n.figures.animation import player
 from k2n.figures.answers import true_ratios
 from k2n.graphnet.runs import Run
 
-MASS_LIMITS = (10**-11.5, 10**0.7)
-STILL_SHARES = (0, 0.05, 0.15, 1)
+MASS_LABEL = "log₁₀ of mass ÷ the Sun's"
+STILL_SHARES = (0, 0.15, 1)
 
 
 def plot_graph() -> Figure:
-    """A diagram: bodies as nodes, one box for every edge, and the sum that gives acceleration."""
+    """A diagram: bodies as dots, one box for every edge, and the sum that gives acceleration."""
     figure, axes = style.canvas(height=2.7)
     places = np.array([[0.9, 1.25], [2.5, 2.2], [2.9, 0.75], [1.7, 0.15]])
     for first, second in zip(*np.triu_indices(4, 1), strict=True):
@@ -51,8 +51,8 @@ def plot_stall(
     """Each step's loss and predicted over observed size, by the steps that Adam remembers."""
     figure, (left, right) = style.canvas(1, 2, height=3.0)
     for axes, curves, level, label in (
-        (left, losses, bodies, "no forces"),
-        (right, sizes, 1, "right"),
+        (left, losses, bodies, "with no forces"),
+        (right, sizes, 1, "as observed"),
     ):
         for (memory, values), colour in zip(curves.items(), (style.RED, style.BLUE), strict=True):
             axes.plot(values, color=colour, lw=1, label=f"a memory of {memory:,} steps")
@@ -76,68 +76,74 @@ def plot_losses(runs: Sequence[Run], floor: float) -> Figure:
         axes.plot(smooth, color=colour, lw=0.8 if rank else 1.8)
         axes.plot(len(smooth), smooth.iloc[-1], "x" if rank else "o", color=colour)
     for middle, label in (
-        (0.1, "which partners pull"),
-        (0.3, "direction"),
-        (0.7, "direction and size"),
+        (0.07, "1. which bodies pull"),
+        (0.3, "2. direction"),
+        (0.7, "3. direction and size"),
     ):
         axes.text(
             middle * steps, 1.01, label, transform=axes.get_xaxis_transform(), ha="center", size=9
         )
     for edge in (0.2, 0.4):
         axes.axvline(edge * steps, color=style.FAINT, zorder=0)
-    axes.set(xlabel="step", ylabel="loss, above its least possible value", yscale="log")
+    axes.set(xlabel="step", ylabel="loss, less its smallest possible value", yscale="log")
     return figure
 
 
-def _relative(masses: Array, names: Sequence[str]) -> Array:
-    return masses / masses[np.nanargmax(true_ratios(names))]
+def _log_masses(
+    history: Mapping[int, Array], names: Sequence[str]
+) -> tuple[list[str], Array, dict[int, Array]]:
+    """The bodies from the heaviest down, JPL's log masses, and the learned ones at each step."""
+    true = true_ratios(names)
+    order = np.argsort(-np.nan_to_num(true))
+    learned = {step: np.log10(masses[order] / masses[order[0]]) for step, masses in history.items()}
+    return [names[body] for body in order], np.log10(true[order] / true[order[0]]), learned
 
 
 def masses_still(history: Mapping[int, Array], names: Sequence[str]) -> Figure:
-    """The learned masses against JPL's, at four moments of training."""
-    figure, panels = style.canvas(1, len(STILL_SHARES), height=2.5, sharey=True)
+    """Three frames of `animate_masses`, one above another."""
+    figure, panels = style.canvas(len(STILL_SHARES), height=5.4, sharex=True, sharey=True)
+    names, true, learned = _log_masses(history, names)
     colours = [style.colour_of(name) for name in names]
     for axes, share in zip(panels, STILL_SHARES, strict=True):
         step = min(history, key=lambda step: abs(step - share * max(history)))
-        axes.plot(MASS_LIMITS, MASS_LIMITS, color=style.FAINT, zorder=0)
-        axes.scatter(true_ratios(names), _relative(history[step], names), 14, colours)
-        axes.set(xscale="log", yscale="log", title=f"step {step:,}", xticks=[1e-10, 1e-5, 1])
-    panels[0].set_ylabel("learned mass ÷ the Sun's")
-    figure.supxlabel("JPL's mass ÷ the Sun's", size=10)
+        axes.plot(true, "_", ms=12, color=style.INK)
+        axes.scatter(range(len(names)), learned[step], 20, colours, zorder=3)
+        axes.set_title(f"step {step:,}")
+    panels[0].set_title("● learned    — JPL", loc="right")
+    panels[1].set_ylabel(MASS_LABEL)
+    style.label_bodies(panels[-1], names)
     return figure
 
 
 def animate_masses(history: Mapping[int, Array], names: Sequence[str]) -> Any:
     """A Plotly animation of every body's mass, beside a dash for JPL's, as training goes on."""
     plotly = require("plotly.graph_objects", "book")
-    order = np.argsort(-np.nan_to_num(true_ratios(names)))
-    labels = [style.display_name(names[body]) for body in order]
-    logs = {
-        step: np.log10(_relative(masses, names))[order].round(2) for step, masses in history.items()
-    }
+    names, true, learned = _log_masses(history, names)
     dashes = {"symbol": "line-ew-open", "size": 14, "color": style.INK}
-    dots = {"size": 10, "color": [style.colour_of(names[body]) for body in order]}
-    shared = {"type": "scatter", "x": labels, "mode": "markers"}
+    dots = {"size": 10, "color": [style.colour_of(name) for name in names]}
+    shared = {"type": "scatter", "x": list(map(style.display_name, names)), "mode": "markers"}
     traces = [
-        {**shared, "y": np.log10(true_ratios(names))[order], "marker": dashes, "name": "JPL"},
-        {**shared, "y": logs[0], "marker": dots, "name": "learned"},
+        {**shared, "y": true.tolist(), "marker": dashes, "name": "JPL"},
+        {**shared, "y": learned[0].round(2).tolist(), "marker": dots, "name": "learned"},
     ]
     frames = [
-        {"name": str(step), "traces": [1], "data": [{"y": y.tolist()}]} for step, y in logs.items()
+        {"name": str(step), "traces": [1], "data": [{"y": y.round(2).tolist()}]}
+        for step, y in learned.items()
     ]
-    layout = player(list(map(str, logs)), 60, "step ")
-    low, high = min(y.min() for y in logs.values()), max(y.max() for y in logs.values())
-    layout["yaxis"] = {
-        "title": {"text": "log₁₀ of mass ÷ the Sun's"},
-        "range": [min(low, -11) - 0.5, high + 0.5],
-        "zeroline": False,
-    }
+    layout = player(list(map(str, learned)), 60, "step ")
+    every = [true, *learned.values()]
+    limits = [np.nanmin(every) - 0.5, np.nanmax(every) + 0.5]
+    layout["yaxis"] = {"title": {"text": MASS_LABEL}, "range": limits, "zeroline": False}
     layout["xaxis"] = {"tickangle": -90, "dtick": 1, "showgrid": False}
-    return plotly.Figure(traces, layout | {"height": 520, "showlegend": False}, frames)
+    layout["legend"] = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"}
+    return plotly.Figure(traces, layout | {"height": 520}, frames)
 
 
 def plot_ablation(errors: pd.DataFrame) -> Figure:
-    """A row for each variant, the first being the whole recipe, and a panel for each error."""
+    """A row for each variant, the first being the whole recipe, and a panel for each error.
+
+    Each dot is labelled with its ratio to the first.
+    """
     figure, panels = style.canvas(1, errors.shape[1], height=3.6, sharey=True)
     for axes, (label, values) in zip(panels, errors.items(), strict=True):
         rows = np.arange(len(values))
@@ -145,5 +151,10 @@ def plot_ablation(errors: pd.DataFrame) -> Figure:
         axes.scatter(values, rows, 36, [style.ORANGE] + [style.BLUE] * (len(rows) - 1), zorder=3)
         axes.axvline(values.iloc[0], color=style.ORANGE, lw=0.8)
         axes.set(xscale="log", xlabel=label, yticks=rows, yticklabels=errors.index)
+        for row, value in enumerate(values.iloc[1:], 1):
+            ratio = value / values.iloc[0]
+            text = f"× {ratio:,.0f}" if ratio >= 10 else f"× {ratio:.1f}"
+            style.label(axes, text, (value, row), (0, 6), ha="center", size=9)
+        axes.margins(x=0.25, y=0.08)
     panels[0].invert_yaxis()
     return figure

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from k2n.arrays import Array
 from k2n.data.trajectories import Trajectories
 from k2n.figures import style
-from k2n.figures.rollouts import binned_misses, label_line_ends
+from k2n.figures.rollouts import binned_residuals, label_line_ends
 from k2n.perturbations.residuals import Falloff
 from k2n.perturbations.selection import TermScore
 from k2n.stats.score import TIED_WITHIN
@@ -20,10 +20,10 @@ def plot_by_body(
     """A positive number for each body: under Newton alone, and with the added terms if given."""
     figure, ax = style.canvas()
     places, colours = np.arange(len(names)), [style.colour_of(name) for name in names]
-    ax.scatter(places, newton if full is None else full, c=colours, zorder=4)
+    ax.scatter(places, newton if full is None else full, 22, c=colours, zorder=4)
     if full is not None:
         ax.vlines(places, full, newton, colors=colours, lw=1)
-        ax.scatter(places, newton, c="white", edgecolors=colours, zorder=3)
+        ax.scatter(places, newton, 60, c="white", edgecolors=colours, zorder=3)
         ax.set_title("○ Newton alone     ● with flattening and relativity")
     ax.set(yscale="log", ylabel=label)
     style.label_bodies(ax, names)
@@ -63,8 +63,11 @@ def plot_scores(names: Sequence[str], scores: Sequence[TermScore]) -> Figure:
     ax.set_yticks(rows, labels, size=9)
     ax.set_xscale("symlog", linthresh=10)
     ax.autoscale_view()  # The margins must follow the new scale.
-    ax.set(ylim=(-1, len(terms)), xlabel="log odds in favour of the term (nats)")
-    ax.set_title("○ within the training years     ● in the held-out years")
+    low, high = ax.get_xlim()
+    ax.set_xticks([tick for tick in (-100, -10, -5, 0, 5, 10, 30, 100, 300) if low < tick < high])
+    ax.xaxis.set_major_formatter(lambda tick, _: f"{tick:g}".replace("-", "−"))
+    ax.set_xlabel("log odds in favour of the term (nats)\nlinear up to ±10, logarithmic beyond")
+    ax.set(ylim=(-1, len(terms)), title="○ in the training years     ● in the hold-out")
     ax.grid(axis="y")
     return figure
 
@@ -86,7 +89,7 @@ def plot_forecast(
     """The median residual of `moons`. `paths` is keyed by "Newton" or "full", and by tuned."""
     figure, ax = style.canvas()
     for (model, is_tuned), path in paths.items():
-        years, curves = binned_misses(truth, path, bins=36)
+        years, curves = binned_residuals(truth, path, bins=36)
         ax.semilogy(
             years,
             np.median(curves[:, moons], axis=1),

@@ -1,4 +1,4 @@
-"""Rollouts beside the truth: where each model puts the bodies, and how its miss grows.
+"""Rollouts beside the truth: where each model puts the bodies, and how its residual grows.
 
 `truth` is in km and s on an even grid, and `paths` maps keys of `style.MODEL_COLOURS` to positions
 on that grid. A step of two hours or less, a tenth of the fastest moon's period, draws true curves.
@@ -20,7 +20,7 @@ from k2n.figures import style
 from k2n.figures.animation import player
 
 YEAR_S = 365.25 * DAY_S
-MODEL_NAMES = {"data": "truth", "refit": "refit formula", "full": "full model"}
+MODEL_NAMES = {"data": "ephemeris", "full": "full model"}
 WIDEST_ORBIT = 5.0  # Times the innermost; anything wider would crush the rest of its panel.
 FRAMES, FRAMES_PER_ORBIT = 400, 16
 
@@ -56,6 +56,11 @@ class _System:
         speeds = np.linalg.norm(about_centre(truth.velocities), axis=-1)
         self.periods_s = 2 * np.pi * means[kept] / speeds.mean(axis=0)
         self.reach = 1.15 * radii[:, kept].max() / 1e6
+
+    def out_of_view(self, model: str, time_s: float) -> str:
+        """A note of how many bodies the model has carried beyond `reach`; empty if none."""
+        count = np.sum(np.abs(self.tracks[model](time_s)).max(axis=-1) > self.reach)
+        return f"{count} out of view" if count else ""
 
     def orbits(self, until_s: float) -> Array:
         """The true paths over their last revolution, as one line with gaps: (2, points)."""
@@ -104,6 +109,8 @@ def plot_rollouts(truth: Trajectories, paths: Mapping[str, Array], months: float
             ax.plot(*true.T, "o", ms=8, mfc="none", mec=style.INK, mew=0.9)
             ax.plot(*track(now).T, "o", ms=4.5, color=colour)
             ax.plot(0, 0, "+", color=system.colour)
+            if lost := system.out_of_view(model, now):
+                ax.text(0.03, 0.02, lost, transform=ax.transAxes, color=colour, size=9)
             limits = (-system.reach, system.reach)
             ax.set(xlim=limits, ylim=limits, aspect="equal")
             ax.locator_params(nbins=3)
@@ -112,7 +119,7 @@ def plot_rollouts(truth: Trajectories, paths: Mapping[str, Array], months: float
         ax.set_title(MODEL_NAMES.get(model, model), color=style.MODEL_COLOURS[model], loc="center")
     for ax in axes[-1]:
         ax.set_xlabel("million km")
-    figure.suptitle(f"After {now / YEAR_S * 12:.0f} months: ○ true position, ● model", size=10.5)
+    figure.suptitle(f"After {now / DAY_S:.0f} days: ○ ephemeris, ● model", size=10.5)
     return figure
 
 
@@ -122,13 +129,13 @@ def rollout_still(truth: Trajectories, paths: Mapping[str, Array]) -> Figure:
 
 
 def plot_rollout_errors(truth: Trajectories, paths: Mapping[str, Array]) -> Figure:
-    """The median miss over time, for planets and for moons, in a band that holds half of them."""
+    """The median residual of planets and of moons over time, in a band that holds half of them."""
     is_planet = _is_planet(truth)
     groups = {"Sun and planets": is_planet, "Moons, seen from their planets": ~is_planet}
     groups = {title: bodies for title, bodies in groups.items() if bodies.any()}
     figure, axes = style.canvas(1, len(groups), squeeze=False, sharey=True)
     for model, path in paths.items():
-        years, curves = binned_misses(truth, path)
+        years, curves = binned_residuals(truth, path)
         for ax, bodies in zip(axes[0], groups.values(), strict=True):
             low, median, high = np.percentile(curves[:, bodies], [25, 50, 75], axis=1)
             colour = style.MODEL_COLOURS[model]
@@ -138,16 +145,16 @@ def plot_rollout_errors(truth: Trajectories, paths: Mapping[str, Array]) -> Figu
         ax.set(title=title, xlabel="years since the start", yscale="log", xlim=(0, years[-1]))
         ax.grid(axis="y")
         label_line_ends(ax)
-    axes[0, 0].set_ylabel("miss (km)")
+    axes[0, 0].set_ylabel("position residual (km)")
     return figure
 
 
-def binned_misses(truth: Trajectories, path: Array, bins: int = 100) -> tuple[Array, Array]:
-    """Years since the start, and each body's mean miss in the span that ends then."""
+def binned_residuals(truth: Trajectories, path: Array, bins: int = 100) -> tuple[Array, Array]:
+    """Years since the start, and each body's mean residual in the span that ends then."""
     spans = np.array_split(np.arange(1, len(truth)), min(bins, len(truth) - 1))
-    miss = misses(truth, path)
+    residuals = misses(truth, path)
     years = (truth.times[[span[-1] for span in spans]] - truth.times[0]) / YEAR_S
-    return years, np.array([miss[span].mean(axis=0) for span in spans])
+    return years, np.array([residuals[span].mean(axis=0) for span in spans])
 
 
 def label_line_ends(ax: Any, gap: float = 0.055) -> None:
@@ -164,7 +171,7 @@ def label_line_ends(ax: Any, gap: float = 0.055) -> None:
 def animate_rollouts(truth: Trajectories, paths: Mapping[str, Array]) -> Any:
     """A Plotly animation of the models against the truth, with a menu of planetary systems.
 
-    Each system keeps its own clock, at 16 frames to its fastest orbit.
+    Each system keeps its own clock, at 16 frames to its fastest orbit. Choosing one rewinds it.
     """
     systems = _systems(truth, paths)
     systems.sort(key=lambda system: system.periods_s[0])  # The fastest goes wrong soonest.
@@ -180,7 +187,13 @@ def animate_rollouts(truth: Trajectories, paths: Mapping[str, Array]) -> Any:
     axis: dict[str, Any] = {"title": "million km", "range": [-systems[0].reach, systems[0].reach]}
     axis |= {"showgrid": False, "zeroline": False, "constrain": "domain", "fixedrange": True}
     layout = player([str(k) for k in range(0, FRAMES, 3)], 70)
-    menu = {"buttons": buttons, "x": 0, "xanchor": "left", "y": 1.02, "yanchor": "bottom"}
+    menu = {
+        "buttons": list(map(_rewinding, buttons)),
+        "x": 0,
+        "xanchor": "left",
+        "y": 1.02,
+        "yanchor": "bottom",
+    }
     layout["updatemenus"].insert(0, menu | {"showactive": False})
     layout |= {"height": 600, "xaxis": axis, "yaxis": axis | {"scaleanchor": "x"}}
     layout["legend"] = {
@@ -193,6 +206,17 @@ def animate_rollouts(truth: Trajectories, paths: Mapping[str, Array]) -> Any:
     return require("plotly.graph_objects", "book").Figure(traces, layout, frames)
 
 
+def _rewinding(button: dict[str, Any]) -> dict[str, Any]:
+    """A button of `style.switch` that also stops the film and returns to its first frame.
+
+    A button makes one call, so the change of view becomes a frame that is played before that one.
+    """
+    traces, layout = button["args"]
+    view = {"data": [{"visible": shows} for shows in traces["visible"]], "layout": layout}
+    timing = {"mode": "immediate", "frame": {"duration": 0}, "transition": {"duration": 0}}
+    return button | {"method": "animate", "args": [[view, "0"], timing]}
+
+
 def _view(system: _System, span_s: float) -> style.View:
     """A system's traces. Those that move hold what each frame changes, under "frames"."""
     times = np.linspace(0, min(span_s, FRAMES * system.periods_s[0] / FRAMES_PER_ORBIT), FRAMES)
@@ -200,7 +224,7 @@ def _view(system: _System, span_s: float) -> style.View:
     x, y = system.orbits(0.0).round(digits + 1).tolist()
     quiet = {"hoverinfo": "skip", "showlegend": False}
     corner = {"x": [-system.reach * 0.95], "y": [system.reach * 0.95]}
-    clock = [{"text": [f"day {time / DAY_S:.0f}"]} for time in times]
+    clock = [{"text": [_clock(system, time)]} for time in times]
     traces: list[dict[str, Any]] = [
         {"x": x, "y": y, "mode": "lines", "line": {"color": style.FAINT, "width": 1}, **quiet},
         {"x": [0], "y": [0], "marker": {"color": system.colour, "symbol": "cross"}, **quiet},
@@ -217,3 +241,9 @@ def _view(system: _System, span_s: float) -> style.View:
             {**trace, "hovertext": system.names, "hoverinfo": "text+name", "frames": frames}
         )
     return traces, {f"{axis}axis.range": [-system.reach, system.reach] for axis in "xy"}
+
+
+def _clock(system: _System, time_s: float) -> str:
+    notes = {model: system.out_of_view(model, time_s) for model in system.tracks}
+    lost = [f"{model}: {note}" for model, note in notes.items() if note]
+    return "<br>".join([f"day {time_s / DAY_S:.0f}", *lost])
