@@ -43,12 +43,12 @@ table(
                 "[Validation](ellipse.ipynb)",
                 "three rows are kept back",
                 "three of our own drawing, one from each third of the orbit and never an end row",
-                "the network is never asked to extrapolate; this may ease the test",
+                "the network is never tested beyond its rows; this may ease the test",
             ),
             (
                 "[Network](ellipse.ipynb)",
-                "a multilayer perceptron",
-                "the same, with tanh units, standardised data, 64-bit numbers and a flat start",
+                "a neural network of three layers",
+                "the same, with tanh units, rescaled data and 64-bit numbers; it starts flat",
                 "our choices, to suit our solver",
             ),
             (
@@ -67,7 +67,7 @@ table(
                 "[Target](ellipse.ipynb#tab-ellipse-engines)",
                 "the quantity itself",
                 "its reciprocal and its logarithm too",
-                "every search here does so; it suits a conic, and PySR usually needs it",
+                "all our searches do; an ellipse is simple in $1/r$, and PySR usually needs it",
             ),
             (
                 "[Choice of formula](ellipse.ipynb#eq-score)",
@@ -78,8 +78,8 @@ table(
             (
                 "[The ellipse](ellipse.ipynb#eq-ellipse)",
                 f"has size {papers.LI_ELLIPSE_SIZE}, and its constants are read off",
-                "has one constant fewer, and is read by its values",
-                "one formula has many spellings",
+                "has one constant fewer, and is recognised by its values",
+                "one formula can be written in many ways",
             ),
             (
                 "[Period](areas.ipynb)",
@@ -109,7 +109,7 @@ table(
                 "[Inverse square](newton.ipynb)",
                 r"from $r\omega^2$, the acceleration on a circle",
                 "from the whole acceleration on the orbit that was found",
-                "the short cut is right only because two errors cancel",
+                "the paper's route is right only because two errors cancel",
             ),
             (
                 "Additions",
@@ -131,10 +131,14 @@ table(
 # From [Lemos et al. (2023)](references.ipynb#lemos2023) we keep the graph, the edge model with its
 # scaling and its first weights, the random masses, the rotated snapshots and reversed edges, the
 # years of training and hold-out, and the order of the steps. We worked from the authors' released
-# code and their own summary, not from the journal's text. `k2n discover --recipe paper` trains as
-# they did, and `docs/graph-network.md` gives its result. The book cannot wait for that, so its
-# network, and all that rests on it, is *reproduced by another route*. Only the search is the
-# paper's own, in a build with PySR.
+# code and their own summary, not from the journal's text.
+#
+# [The chapter on the network](network.ipynb) explains the terms of training that the table uses. An
+# *epoch* is a fixed, long run of steps, after which the paper checks its progress.
+#
+# `k2n discover --recipe paper` trains as they did, and `docs/graph-network.md` gives its result.
+# That takes too long for the book, so our network, and all that rests on it, is *reproduced by
+# another route*. Only the search is the paper's own, in a build with PySR.
 
 # %%
 table(
@@ -150,7 +154,7 @@ table(
                 "[Accelerations](ephemeris.ipynb)",
                 "differences of velocities 30 minutes apart",
                 "exact derivatives of the ephemeris",
-                "a difference lags by half a step, which turns an inner moon's by degrees",
+                "a difference is half a step late, so for an inner moon it points degrees off",
             ),
             (
                 "[Snapshots](network.ipynb)",
@@ -166,9 +170,10 @@ table(
             ),
             (
                 "[Optimiser](network.ipynb#fig-network-ablation)",
-                f"Adam, at fixed rates of {PAPER.weight_rate} and {PAPER.mass_rate}",
+                f"Adam, at fixed learning rates of {PAPER.weight_rate} for weights and "
+                f"{PAPER.mass_rate} for masses",
                 f"SOAP, at rates that fall from {NETWORK.weight_rate} and {NETWORK.mass_rate}",
-                "it ends closer, and sooner",
+                "it reaches a smaller error in fewer steps",
             ),
             (
                 "[Size](network.ipynb)",
@@ -192,7 +197,7 @@ table(
                 "[Messages](law.ipynb#fig-law-trust)",
                 "from every edge",
                 "from the edges that matter to some body; for PySR, heavier body first",
-                "nothing constrains the others",
+                "the others hardly change the loss, so training leaves them wrong",
             ),
             (
                 "[Search](law.ipynb)",
@@ -204,12 +209,12 @@ table(
                 "[Without PySR](law.ipynb)",
                 "–",
                 "`exhaustive`, on the radial part alone",
-                "six variables are beyond it",
+                "with six variables there are too many formulas to try",
             ),
             (
                 "[Refit](masses.ipynb)",
                 "the same training, with the formula on each edge",
-                "least squares, weighted by each body's residuals, with the exponent free",
+                "iteratively reweighted least squares, with the exponent free",
                 "it converges in a second, and gives error bars",
             ),
             (

@@ -2,18 +2,19 @@
 # # Thirty-two bodies, thirty-three years
 #
 # Part I had one planet and a few dozen numbers, and wherever it needed a force or a mass, a person
-# had to supply the idea. [Lemos et al. (2023)](references.ipynb#lemos2023) asked for more. Show a
-# machine the whole solar system in motion, tell it no mass and no law, and let it find both.
+# had to supply the idea. [Lemos et al. (2023)](references.ipynb#lemos2023), "the paper" of this
+# part, asked for more. Show a machine the whole solar system in motion, tell it no mass and no law,
+# and let it find both.
 #
-# What it is shown decides what it can find. A learner explains whatever is in its data, and it
-# will explain our blunders as diligently as it explains gravity. So before any learning we ask:
-# **what are the data, and how do we get accelerations from them without adding something of our
-# own?** You need vectors, and the first terms of a Taylor series.
+# A machine that fits data cannot tell a real force from a mistake that we made in preparing them.
+# It will try to fit both. So before any learning we ask: **what are the data, and how do we get
+# accelerations from them without adding something of our own?** You need vectors, and the first
+# terms of a Taylor series.
 
 # %% tags=["parameters"]
-seed = 0
+seed = 0  # Draws the snapshots.
 engine = "exhaustive"  # No effect: nothing is searched for here.
-data = ""  # A trajectory table. It replaces `system`; the close-ups stay with the bundled data.
+data = ""  # A trajectory table for `system`; `sky` stays as bundled.
 
 # %%
 import numpy as np
@@ -33,10 +34,10 @@ from k2n.reference import horizons
 # ## A table of where things are
 #
 # An *ephemeris* says where each body is at each time. Kepler made his from Tycho's sightings. The
-# Jet Propulsion Laboratory makes its own from radar, laser pulses returned from the Moon, radio
-# links to spacecraft and centuries of telescope work, and steers missions by it
+# Jet Propulsion Laboratory (JPL) makes its own from radar, laser pulses returned from the Moon,
+# radio links to spacecraft and centuries of telescope work, and steers missions by it
 # ([Park et al. 2021](references.ipynb#park2021)). Thirty-three years of it, 1980 to 2013, are
-# packed inside `k2n`.
+# bundled with `k2n`.
 #
 # The paper reads it every 30 minutes. Neighbouring rows of such a table say almost the same thing,
 # so we draw a few thousand of those moments at random. Each is a *snapshot*: the position
@@ -45,14 +46,18 @@ from k2n.reference import horizons
 # %%
 sky = bundled.load(4000, seed)
 system = read_trajectories(data, max_snapshots=4000) if data else sky
+sky.positions.shape
 
-# %%
+# %% tags=["hide-input"]
 epochs = round(bundled.seconds(bundled.LAST_DATE) / GRID_STEP_S) + 1
 say(f"""
-The bundled grid has {epochs:,} moments, of which we hold {len(sky):,}. Its {len(sky.names)} bodies
-are the Sun, the eight planets, Pluto and {len(sky.names) - 10} moons. The paper has one moon that
-we lack, Saturn's Phoebe, and leaves out Pluto and Charon. Lengths are in kilometres from the
-solar system's centre of mass, along axes fixed to distant quasars.
+The array has one entry for each snapshot, body and coordinate, and `sky.velocities` and
+`sky.accelerations` are laid out in the same way. We hold {len(sky):,} of the {epochs:,} moments.
+The {len(sky.names)} bodies are the Sun, the eight planets, Pluto and {len(sky.names) - 10} moons.
+The paper has one moon that we lack, Saturn's Phoebe, and leaves out Pluto and Charon.
+
+Times are in seconds and lengths in kilometres. The origin is the *barycentre*, or centre of mass,
+of the solar system, and the axes are fixed to distant quasars, so they do not turn.
 
 {" ".join(system.warnings)}
 """)
@@ -62,76 +67,97 @@ solar system's centre of mass, along axes fixed to distant quasars.
 # names are for us; nothing that learns will read them. Let us look, one dot for each snapshot,
 # moving in on Saturn in three steps.
 
-# %%
+# %% tags=["hide-input"]
 views = {
-    "The outer planets": ("sun", ["jupiter", "saturn", "uranus", "neptune", "pluto"]),
+    "The outer planets": (
+        "sun",
+        ["jupiter", "saturn", "uranus", "neptune", "pluto"],
+    ),
     "Saturn's outer moons": ("saturn", ["titan", "hyperion", "iapetus"]),
-    "Saturn's inner moons": ("saturn", ["mimas", "enceladus", "tethys", "dione", "rhea"]),
+    "Saturn's inner moons": (
+        "saturn",
+        ["mimas", "enceladus", "tethys", "dione", "rhea"],
+    ),
     "Saturn itself": ("saturn barycentre", ["saturn"]),
 }
 close_up = bundled.at(sky.times, [*sky.names, "saturn barycentre"])
 show(
     draw.zoom(close_up, views),
     "ephemeris-zoom",
-    caption="Orbits within orbits. Even Saturn circles the centre of mass of its own system.",
+    caption="Orbits within orbits, seen from above. The cross is the Sun in the first panel, "
+    "Saturn in the next two, and the barycentre of Saturn and its moons in the last.",
     alt="""Four panels of dots. Jupiter and Saturn close their orbits, while Uranus, Neptune and
     Pluto show only arcs. Saturn's moons draw rings. Saturn draws a tiny ring of its own.""",
 )
 
-# %%
-wobble_km = body_rms(close_up.select(["saturn"]).positions - close_up.positions[:, -1:])[0]
+# %% tags=["hide-input"]
+wobble = close_up.select(["saturn"]).positions - close_up.positions[:, -1:]
 say(f"""
-The last panel is the one to remember. Saturn traces a circle of radius {wobble_km:.0f} km, mostly
-in step with Titan, and that is how we shall weigh Titan. A moon's own orbit tells us about its
-planet; only the planet's *recoil*, or a neighbour's, tells us about the moon.
+The last panel is the one to remember. Titan pulls on Saturn, so Saturn too moves in a circle, of
+radius {body_rms(wobble)[0]:.0f} km. The heavier Titan is, the wider that circle must be, and this
+is how we shall find Titan's mass. A moon's own orbit tells us the mass of its planet. The mass of
+the moon shows only in how it moves its planet, or a neighbouring moon.
 """)
 
 # %% [markdown]
 # ## A matter of scale
 #
-# The panels needed four different rulers. Here is every distance and every acceleration on one
-# pair of logarithmic axes.
+# The four panels needed four different units. Here are all the distances and accelerations at once,
+# on logarithmic axes. For the typical size of a vector we take its *root mean square*, or RMS:
+# square its length, average over the snapshots, and take the square root. In code that is
+# `body_rms`, which gives one number for each body.
 
 # %%
 show(
     draw.scales(system),
     "ephemeris-scales",
-    caption="Distances and accelerations both run over many powers of ten.",
+    caption="Distances and accelerations both run over many powers of ten. A planet and its moons "
+    "share a colour, here and in the rest of the book.",
     alt="""One row for each body. On the left, ticks mark its distance to every other body; on the
     right, a dot marks its acceleration. Both axes are logarithmic and span several decades.""",
 )
 
-# %%
+# %% tags=["hide-input"]
 pairs = np.triu_indices(len(system.names), 1)
 distances = separations(system.sample(500).positions)[0][:, *pairs]
 sizes = pd.Series(body_rms(system.accelerations), system.names)[system.trusted]
 sizes = sizes[sizes > 0].sort_values(ascending=False)
 shares = sizes**2 / np.sum(sizes**2)
-
-# %%
 say(f"""
 The {len(pairs[0])} pairs cover {np.log10(distances.max() / distances.min()):.1f} powers of ten in
 distance, and the accelerations {np.log10(sizes.max() / sizes.min()):.1f}. That is good news, for a
-law that holds over such a range is no accident. It is also a trap. Suppose that we judged a model
-by its mean squared error, as one usually does. The three most strongly accelerated bodies
-({", ".join(name.title() for name in sizes.index[:3])}) would cast {shares.iloc[:3].sum():.0%} of
-the vote, and the least ({sizes.index[-1].title()}) a share of {number(shares.iloc[-1], 1)}.
+wrong law is unlikely to fit over such a range. But it spoils the usual way to judge a model, by its
+mean squared error. Suppose that a model got every acceleration wrong by 1%. Three bodies
+({", ".join(name.title() for name in sizes.index[:3])}) would make up {shares.iloc[:3].sum():.0%}
+of its squared error, and the least accelerated ({sizes.index[-1].title()}) a share of only
+{number(shares.iloc[-1], 1)}. A fit would attend to a few moons and ignore everything else.
 """)
 
 # %% [markdown]
-# So, like the paper, we give every body one vote. We divide each body's error by the size of its
-# own acceleration, and only then average over the $N$ bodies:
+# So, like the paper, we make every body count equally. A body's *residual* is its observed
+# acceleration less the one that a model predicts. Its *relative error* $e_i$ is the RMS of that
+# residual over the RMS of its acceleration. The error $E$ of the whole model is the RMS of those
+# over the $N$ bodies:
 #
 # $$
-# E^2 = \frac{1}{N} \sum_i
-# \frac{\langle |\hat{\mathbf{a}}_i - \mathbf{a}_i|^2 \rangle}{\langle |\mathbf{a}_i|^2 \rangle}.
+# e_i^2 = \frac{\langle |\mathbf{a}_i - \mathbf{a}_i^\text{model}|^2 \rangle}
+#              {\langle |\mathbf{a}_i|^2 \rangle},
+# \qquad E^2 = \frac{1}{N} \sum_i e_i^2.
 # $$
 # <!-- eq:ephemeris-error -->
 #
-# Here $\hat{\mathbf{a}}_i$ is the model's prediction, and the brackets average over snapshots. A
-# model that predicts nothing scores $E = 100\%$. When Part II quotes an error in acceleration, this
-# is the one it means.
-#
+# The angle brackets average over snapshots. A model that predicts no acceleration at all has
+# $E = 100\%$. When the coming chapters quote an error in acceleration, this is the one they mean.
+
+
+# %%
+def relative_errors(predicted, snapshots):
+    observed = snapshots.accelerations
+    ratios = body_rms(observed - predicted) / body_rms(observed)
+    return pd.Series(ratios, snapshots.names)
+
+
+# %% [markdown]
 # ## From velocities to accelerations
 #
 # JPL's tables give positions and velocities. The acceleration, which is what a law of force must
@@ -140,74 +166,81 @@ the vote, and the least ({sizes.index[-1].title()}) a share of {number(shares.il
 #
 # We can test it, because the ephemeris is not really a table. It is stored as polynomials in time,
 # a new one every few days, and a polynomial can be differentiated exactly. That exact derivative is
-# what `sky.accelerations` holds.
+# what `sky.accelerations` holds, and `bundled.at` evaluates the polynomials at any times we like.
 
 # %%
+step_s = GRID_STEP_S  # 30 minutes
 now = sky.take(slice(1, -1)).sample(1500, seed)
-before, after = (bundled.at(now.times + shift) for shift in (-GRID_STEP_S, GRID_STEP_S))
-forward = (after.velocities - now.velocities) / GRID_STEP_S
+after = bundled.at(now.times + step_s)
+forward = (after.velocities - now.velocities) / step_s
+forward_errors = relative_errors(forward, now)
 
-
-def error_of(estimate):
-    residuals = body_rms(estimate - now.accelerations)
-    return pd.Series(residuals / body_rms(now.accelerations), now.names)
-
-
-# %%
+# %% tags=["hide-input"]
 mimas = now.names.index("mimas")
-estimate, truth = forward[:, mimas], now.accelerations[:, mimas]
-across, along = np.linalg.norm(np.cross(estimate, truth), axis=1), np.sum(estimate * truth, axis=1)
-lag_deg = np.degrees(np.arctan2(across, along)).mean()
+estimate, exact = forward[:, mimas], now.accelerations[:, mimas]
+across = np.linalg.norm(np.cross(estimate, exact), axis=1)
+along = np.sum(estimate * exact, axis=1)
 say(f"""
-Half an hour sounds short, yet the acceleration of Mimas is wrong by
-{error_of(forward)["mimas"]:.0%}. Its length is very nearly right. Its *direction* is off, by
-{lag_deg:.1f}°, and always to the same side.
+Half an hour sounds short, yet the acceleration of Mimas, the innermost of Saturn's moons here, is
+wrong by {forward_errors["mimas"]:.0%}. Its length is very nearly right. Its *direction* is off, by
+{np.degrees(np.arctan2(across, along)).mean():.1f}°, and always to the same side.
 """)
 
 # %% [markdown]
-# Taylor's series says why:
+# Taylor's series says why. With a dot for the rate of change,
 #
 # $$
+# \begin{aligned}
 # \frac{\mathbf{v}(t + \Delta t) - \mathbf{v}(t)}{\Delta t}
-# = \mathbf{a}(t) + \frac{\Delta t}{2}\,\dot{\mathbf{a}}(t) + \dots
-# \approx \mathbf{a}\!\left(t + \frac{\Delta t}{2}\right).
+# &= \mathbf{a}(t) + \frac{\Delta t}{2}\,\dot{\mathbf{a}}(t) + \dots \\
+# &\approx \mathbf{a}\!\left(t + \frac{\Delta t}{2}\right).
+# \end{aligned}
 # $$
 # <!-- eq:ephemeris-forward -->
 #
 # The difference is a fine estimate of the acceleration *in the middle of the step*. We paired it
-# with positions from the start of the step, so the positions lag by fifteen minutes. On a circle of
-# period $P$ the acceleration turns through $\pi \Delta t / P$ in that time, and it no longer points
-# at the planet.
+# with positions from the start of the step, fifteen minutes earlier. On a circle of period $P$ the
+# acceleration turns through $\pi \Delta t / P$ radians in that time, so it seems to point a little
+# to one side of the planet.
 #
-# This is worse than noise, which averages away. It looks like a small force that always opposes the
-# moon's motion, and no pull between two bodies, along the line that joins them, can imitate that.
-# However good the model, the error would stay.
+# Random noise would average away over many snapshots. This error does not, for it is the same in
+# each. It looks like a small force that always opposes the moon's motion, as drag would. No force
+# along the line between two bodies can imitate that, so even the true law would fit badly.
 #
-# The repair is to centre the difference on the moment we want, using the row before as well as the
-# row after. The term in $\Delta t$ then cancels. To compare bodies, we plot each one's error
-# against the time that its acceleration takes to turn once; for a moon, that is about its period.
+# The repair is a *central difference*, from the row before to the row after. The term in $\Delta t$
+# then cancels, and the first error left is in $\Delta t^2$.
 
 # %%
-central = (after.velocities - before.velocities) / (2 * GRID_STEP_S)
-jerk = (after.accelerations - before.accelerations) / (2 * GRID_STEP_S)
-errors = pd.DataFrame({"forward": error_of(forward), "central": error_of(central)})
-errors["turn_d"] = 2 * np.pi * body_rms(now.accelerations) / body_rms(jerk) / DAY_S
+before = bundled.at(now.times - step_s)
+central = (after.velocities - before.velocities) / (2 * step_s)
+central_errors = relative_errors(central, now)
+
+# %% [markdown]
+# To compare bodies, we plot each one's error against the time that its acceleration takes to turn
+# once, $2\pi |\mathbf{a}| / |\dot{\mathbf{a}}|$. For a moon, that is about its period.
+
+# %% tags=["hide-input"]
+jerk = (after.accelerations - before.accelerations) / (2 * step_s)
+errors = pd.DataFrame({"forward": forward_errors, "central": central_errors})
+turn_s = 2 * np.pi * body_rms(now.accelerations) / body_rms(jerk)
+errors["turn_d"] = turn_s / DAY_S
 show(
     draw.difference_errors(errors, named=["mimas", "titan", "mercury", "mars"]),
     "ephemeris-differences",
-    caption="At the paper's 30-minute step, a forward difference fails the fastest moons.",
+    caption="At the paper's 30-minute step, a forward difference fails the fastest moons. The "
+    "named blue dots lie above their trend because faster bodies shake them as they go round.",
     alt="""Relative error against turning time, on logarithmic axes. The forward differences lie on
-    a falling line; the central differences lie far below, on a line about twice as steep.""",
+    a falling line; most central differences lie far below, on a line about twice as steep.""",
 )
 
-# %%
+# %% tags=["hide-input"]
 overall = np.sqrt(np.mean(errors[["forward", "central"]] ** 2, axis=0))
 say(f"""
-By [our measure](#eq-ephemeris-error), forward differences put an error of {overall.forward:.1%}
-into the data before any model has been tried. Central differences bring that down to
-{overall.central:.2%}. We want to weigh moons by effects far smaller than either, so the book uses
-the exact derivative throughout. For tables of your own, where there is no polynomial to hand,
-`k2n` fits one through the rows on both sides of each moment.
+By [our measure](#eq-ephemeris-error), forward differences put an error of $E$ =
+{overall.forward:.1%} into the data before any model has been tried. Central differences bring that
+down to {overall.central:.2%}. The pulls of the small moons are far weaker than either error, so the
+book uses the exact derivative throughout. For tables of your own, where there is no polynomial to
+hand, `k2n` fits one through the rows on both sides of each moment.
 """)
 
 # %% [markdown]
@@ -215,23 +248,23 @@ the exact derivative throughout. For tables of your own, where there is no polyn
 #
 # For the Sun, the Moon and the planets' orbits, the polynomials are JPL's own. Those of the other
 # moons reached us compressed ([Swiss Ephemeris](references.ipynb#swisseph)), with tiny jumps where
-# one ends and the next begins. A jump of a metre is nothing to a position, but it ruins a second
-# derivative. We smoothed those paths and fitted them again, *by their positions alone*. Had we
-# tidied them with Newton's law, we should have hidden the answer in the question. The law did
-# have one indirect say. A trial fit of gravity showed noise in Saturn's path, so we tightened the
-# tolerance to which all the planets' centres follow their source
-# ([the data appendix](data.ipynb) has the details).
+# one polynomial ends and the next begins. A jump of a metre is nothing to a position, but it ruins
+# a second derivative. So we smoothed those paths and fitted new polynomials to them.
 #
-# Did the paths survive? Here they are against positions taken straight from JPL's
-# [Horizons](references.ipynb#horizons) service. These numbers played no part in the refitting.
+# That fit used *the positions alone*. Had we smoothed the paths with Newton's law, it would be no
+# surprise to find Newton's law in them later. The law did have one indirect say. A trial fit of
+# gravity showed noise in Saturn's path, so we made the new polynomials of all the planets follow
+# their source more closely ([the data appendix](data.ipynb) has the details).
+#
+# Did the paths survive? Here they are against positions taken straight from
+# [Horizons](references.ipynb#horizons), JPL's online service. These played no part in the fit.
 
 # %%
-theirs = horizons.POSITIONS_KM
-ours = bundled.at(bundled.seconds(horizons.DATE), list(theirs)).positions[0]
-off_km = pd.Series(np.linalg.norm(ours - list(theirs.values()), axis=1), list(theirs))
-rows = {"body": off_km.index.str.title(), "difference (km)": [f"{km:.1f}" for km in off_km]}
+bodies, theirs = zip(*horizons.POSITIONS_KM.items(), strict=True)
+ours = bundled.at(bundled.seconds(horizons.DATE), bodies).positions[0]
+off_km = pd.Series(np.linalg.norm(ours - theirs, axis=1), bodies)
 table(
-    pd.DataFrame(rows),
+    off_km.round(1).rename(str.title).rename_axis("body").to_frame("difference (km)"),
     "ephemeris-horizons",
     caption="The bundled ephemeris against Horizons, at noon on 1 January 2004.",
 )
@@ -247,28 +280,33 @@ since our copy was made in 2020. [The appendix on data](data.ipynb) has the sour
 # %% [markdown]
 # ## The years we do not look at
 #
-# A flexible model can match almost any data that it is fitted to, so we keep some back. Which?
-# Snapshots picked at random would be a weak test, since each has a neighbour in the training data
-# from which a planet has hardly moved. We follow the paper and cut in *time*: learn from 1980 to
-# 2010, and be judged on 2010 to 2013.
+# A flexible model can match almost any data that it is fitted to. So, as we did for Mars, we fit it
+# to a *training* set and keep the rest back to test it. We call that rest the *hold-out*.
+#
+# Snapshots picked at random would be a weak test, since each has a neighbour in the training set
+# from which a planet has hardly moved. We follow the paper and cut in *time*: train on 1980 to
+# 2010, and hold out 2010 to 2013.
 
 # %%
 training, holdout = system.split()
 say(f"""
-That leaves {len(training):,} snapshots to learn from and {len(holdout):,} to be judged on.
-Every choice in the coming chapters is made on the first set. The second only marks the result.
+That leaves {len(training):,} snapshots for training and {len(holdout):,} in the hold-out. Every
+choice in the coming chapters is made on the first set. The second is used only to measure the error
+of the finished model.
 """)
 
-# %%
-neptune = sky.select(["neptune"]).positions[:, 0] - sky.select(["sun"]).positions[:, 0]
-r = np.linalg.norm(neptune, axis=1)
-arc_deg = np.degrees(np.arccos(neptune[0] @ neptune[-1] / (r[0] * r[-1])))
+# %% tags=["hide-input"]
+sun, neptune = sky.select(["sun", "neptune"]).positions.swapaxes(0, 1)
+first, last = (neptune - sun)[[0, -1]]
+r = np.linalg.norm(neptune - sun, axis=1)
+arc_deg = np.degrees(np.arccos(first @ last / (r[0] * r[-1])))
 laps = bundled.seconds(bundled.LAST_DATE) / DAY_S / errors.turn_d["mimas"]
 say(f"""
 The same span means very different things to different bodies. Mimas goes round some
 {round(laps, -3):,.0f} times. Neptune covers {arc_deg:.0f}° of one orbit, and its distance from the
-Sun changes by {np.ptp(r) / r.mean():.1%}. Neptune alone could never show how a force depends on
-distance. Only a law that is *shared* by all the pairs lets one body's lesson serve another.
+Sun changes by {np.ptp(r) / r.mean():.1%}. Neptune alone could hardly show how a force depends on
+distance. But if we require *one* law for all the pairs, then Mercury and Neptune together test it
+at two very different distances from the same Sun.
 """)
 
 # %% [markdown]
@@ -276,8 +314,9 @@ distance. Only a law that is *shared* by all the pairs lets one body's lesson se
 #
 # **Assumed.** The paths are smooth, and the frame of the ephemeris neither turns nor accelerates.
 #
-# **Learned.** The data span so many scales that errors must be counted body by body. A derivative
-# must belong to the same moment as the positions beside it, or it invents a force.
+# **Learned.** The data span so many scales that each body's error must be taken relative to its own
+# acceleration. An acceleration must belong to the same moment as the positions beside it, or the
+# data seem to show a force that is not there.
 #
 # **The data cannot tell** us anything that JPL's model leaves out. An ephemeris is not raw
 # measurement: it is a simulation of gravity, with its masses and starting points adjusted until it
@@ -298,14 +337,14 @@ x_km = pair[:, 1, 0] - pair[:, 0, 0]
 show(
     draw.alias(days, x_km, every=48, body="mimas"),
     "ephemeris-alias",
-    caption="Seen once a day, Mimas seems to follow a slow and perfectly smooth orbit.",
-    alt="A rapid grey oscillation, on which daily dots trace a slow wave of the same height.",
+    caption="Seen once a day, Mimas seems to follow a slow, smooth orbit.",
+    alt="A rapid grey oscillation, on which daily dots trace a slow wave.",
 )
 
 # %% tags=["solution"]
 crossings = days[np.flatnonzero(np.diff(np.sign(x_km)))]
 period_d = 2 * np.diff(crossings).mean()
-seen_d = 1 / abs(1 / period_d - 1)
+seen_d = 1 / abs(1 / period_d - 1)  # From the turns a day, less the whole one.
 say(f"""
 Mimas takes {period_d:.2f} days, so each day it has gone once round and a little more. We see only
 the little more, and infer a period of {seen_d:.0f} days and an acceleration about
@@ -315,11 +354,14 @@ positions betrays it, but the velocities would: they are far too large for so sl
 
 # %% [markdown] tags=["exercise"]
 # **The invented drag.** Take the error of the forward difference for Mimas at face value, as a real
-# acceleration. How long would it need to take away all of the moon's speed about Saturn?
+# acceleration. At that rate, how long would it need to take away all of the moon's speed about
+# Saturn?
 
 # %% tags=["solution"]
-velocity = now.velocities[:, mimas] - now.select(["saturn"]).velocities[:, 0]
-rate_per_s = -np.sum((estimate - truth) * velocity) / np.sum(velocity**2)
+mimas, saturn = now.names.index("mimas"), now.names.index("saturn")
+drag = (forward - now.accelerations)[:, mimas]
+velocity = now.velocities[:, mimas] - now.velocities[:, saturn]
+rate_per_s = -np.sum(drag * velocity) / np.sum(velocity**2)
 say(f"""
 About {1 / rate_per_s / DAY_S:.1f} days. A model that learned these accelerations faithfully would
 drop Mimas into Saturn within a few orbits.
@@ -331,22 +373,24 @@ drop Mimas into Saturn within a few orbits.
 # from a second to a week. Which step is best, and what spoils the others?
 
 # %% tags=["solution"]
-steps_s = {"1 second": 1, "1 minute": 60, "1 hour": 3600, "1 day": DAY_S, "1 week": 7 * DAY_S}
-moments = np.linspace(1e8, 9e8, 200).round()
-exact = bundled.at(moments, ["neptune"]).accelerations
-step_errors = {}
-for label, step_s in steps_s.items():
-    x = [bundled.at(moments + k * step_s, ["neptune"]).positions for k in (-1, 0, 1)]
-    second_difference = (x[0] - 2 * x[1] + x[2]) / step_s**2
-    step_errors[label] = number(body_rms(second_difference - exact)[0] / body_rms(exact)[0], 2)
-rows = pd.DataFrame({"step": step_errors.keys(), "relative error": step_errors.values()})
-table(rows, "ephemeris-steps", caption="The best step is neither the shortest nor the longest.")
+times = np.linspace(1e8, 9e8, 200).round()
+exact, rows = bundled.at(times, ["neptune"]), []
+for dt in (1, 60, 3600, DAY_S, 7 * DAY_S):
+    x = [bundled.at(times + k * dt, ["neptune"]).positions for k in (-1, 0, 1)]
+    estimate = (x[0] - 2 * x[1] + x[2]) / dt**2
+    rows.append(number(relative_errors(estimate, exact)["neptune"], 2))
+steps = ["1 second", "1 minute", "1 hour", "1 day", "1 week"]
+table(
+    pd.DataFrame({"step": steps, "relative error": rows}),
+    "ephemeris-steps",
+    caption="The best step is neither the shortest nor the longest.",
+)
 
 # %% [markdown] tags=["solution"]
-# Long steps blur the wobble that Triton gives Neptune every six days. Short steps fail for another
-# reason. A computer keeps about sixteen digits, which at Neptune's distance means a millimetre, and
-# in one second the planet's path bends by only a few thousandths of that.
+# Long steps average away the wobble that Triton gives Neptune every six days. Short steps fail for
+# another reason. A computer keeps about sixteen digits, which at Neptune's distance means a
+# millimetre, and in one second the planet's path bends by only a few thousandths of that.
 
 # %% [markdown]
-# We have positions, accelerations to match, and a fair way to keep score. Now we need a learner
-# that knows about *pairs*: [a graph network](network.ipynb).
+# We have positions, accelerations to match, and a fair measure of error. Now we need a model that
+# is built from *pairs* of bodies: [a graph network](network.ipynb).

@@ -2,20 +2,20 @@
 # # A network that weighs the planets
 #
 # We have [the motion of the solar system](ephemeris.ipynb): where each body was, and how it
-# accelerated. Nobody has told us what any of them weighs, or how they pull on one another. The two
-# unknowns hide each other. With the law of force you could work out the masses, and with the masses
-# you could read off the law. **Can a machine learn both at once?**
+# accelerated. Nobody has told us the masses, or the law of force. With the law you could work out
+# the masses, and with the masses you could read off the law, but we have neither. **Can a machine
+# learn both at once?**
 #
 # [Lemos et al. (2023)](references.ipynb#lemos2023) showed that it can, with a network that trains
 # for many hours. We shall build their network, see where the hours go, and then train it here, from
-# random masses, in under a minute. You need Newton's second and third laws of motion, and the idea
-# of moving downhill along a gradient. You do not need the law of gravity: that is the one thing
-# that the machine must not be told.
+# random masses, in under a minute. You need Newton's second and third laws of motion, and the
+# neural network of [the chapter on the ellipse](ellipse.ipynb). You do not need the law of gravity:
+# that is the one thing that the machine must not be told.
 
 # %% tags=["parameters"]
 seed = 0  # Draws the snapshots, and the network's first weights and masses.
 engine = "exhaustive"  # No effect: this chapter searches for no formula.
-data = ""  # A barycentric table of the solar system, in place of the bundled one.
+data = ""  # A barycentric table of the solar system; empty for the bundled.
 
 # %%
 import time
@@ -32,151 +32,196 @@ from k2n.figures import network as draw
 from k2n.figures.answers import decades_off, mass_errors
 from k2n.figures.discovery import plot_body_errors
 from k2n.graphnet.batches import draw_batch
-from k2n.graphnet.losses import LOSS_FLOOR, direction_loss, relative_loss
-from k2n.graphnet.model import EdgeModel, GraphNetwork
+from k2n.graphnet.losses import LOSS_FLOOR, direction_loss
 from k2n.graphnet.recipes import NETWORK, PAPER
 from k2n.graphnet.runs import train
 from k2n.graphnet.training import Training
 from k2n.pipeline.solar_system import network_runs
 from k2n.publish.markdown import number
-from k2n.publish.page import claim, say, show, show_source
+from k2n.publish.page import claim, say, show, table
 from k2n.reference import papers
 from k2n.synthetic.worlds import simulate
 
 # %% [markdown]
 # ## Bodies as a graph
 #
-# Draw a dot for each body, and a line, or *edge*, for each pair. A **graph network** puts one small
-# neural network on every edge, the same one everywhere. It takes the two masses and the vector
-# $\mathbf{r}_{ij}$ from body $i$ to body $j$, and returns a force vector, called a *message*. Each
-# body then adds up its messages and divides by its mass:
+# Draw a dot for each body, and a line for each pair. Such a drawing is a *graph*, and its lines are
+# *edges*. A **graph network** puts one small neural network on every edge, the same one everywhere.
+# We call that the *edge model*. It takes the two masses and the vector $\mathbf{r}_{ij}$ from body
+# $i$ to body $j$, and returns the force on $i$, which is called a *message*. Each body then adds up
+# its messages and divides by its mass:
 #
 # $$
 # \mathbf{a}_i = \frac{1}{m_i} \sum_{j \ne i} \mathbf{F}(m_i, m_j, \mathbf{r}_{ij}).
 # $$
 # <!-- eq:graph-network -->
 #
-# The function $\mathbf{F}$ is a black box, and the masses are just more numbers to be learned.
+# Two things here are unknown: the weights inside the edge model, which decide what function
+# $\mathbf{F}$ is, and the masses. Training will adjust both. (In this book a *weight* is always an
+# adjustable number in a network, and never a body's mass.)
 
 # %%
 show(
     draw.plot_graph(),
     "network-graph",
-    caption="One network gives the force on every edge. Adding the forces is not learned: it is "
-    "built in.",
+    caption="One edge model gives the force on every edge. The arrows are the three messages that "
+    "the first body receives. Adding them is not learned: it is built in.",
     alt="Four bodies joined in pairs, with three arrows pulling on the first. Beside them, two "
-    "masses and a separation enter a box marked network, and a force comes out.",
+    "masses and a separation enter a box marked edge model, and a force comes out.",
 )
 
 # %% [markdown]
-# Here is the box. Distances and forces span many powers of ten, so a vector goes in and comes out
-# in spherical coordinates: the logarithm of its length, and two angles. There is no $G$ in it, no
-# product of masses and no power of $r$. It does not even know that a force points at the other
-# body.
-
-# %%
-show_source(EdgeModel)
-
-# %% [markdown]
-# And here is [the sum](#eq-graph-network). Each edge sends one message, which is added to one of
-# its bodies and subtracted from the other. That is Newton's third law. The division by the mass is
-# his second.
-
-# %%
-show_source(GraphNetwork)
-
-# %% [markdown]
-# ## Training
-#
-# A *snapshot* is every body's position and acceleration at one moment. We train on snapshots from
-# the early years, and keep the last years back as a *hold-out*, which does nothing but judge, by
-# [the error of the last chapter](#eq-ephemeris-error).
+# We load the snapshots, split them as in the last chapter, and make a network with random weights
+# and random masses. A `Recipe` holds the settings, such as the number of units in a layer. `PAPER`
+# is the paper's recipe; for quick experiments we shrink it.
 
 # %%
 training, holdout = load(data or None, seed).split()
 names = training.names
-
-# %%
-say(f"""
-That gives {len(training):,} snapshots to train on and {len(holdout)} to judge by. The {len(names)}
-bodies make {len(names) * (len(names) - 1) // 2} edges. Each step of training draws a few snapshots,
-called a *batch*.
-""")
-
-# %%
-show_source(draw_batch)
+small = replace(PAPER, width=32, batch=4)
+run = Training(training, small, seed)
+run.graph.edge.layers
 
 # %% [markdown]
-# The step then computes a *loss*, one number for how wrong the predicted accelerations are. PyTorch
-# finds the gradient of the loss, and an *optimiser* moves the weights and the masses a little way
-# downhill. The settings are collected in a `recipe`. This one loop serves the paper's recipe and
-# ours.
+# That is the edge model: five numbers in, three hidden layers, and three numbers out. Distances,
+# masses and forces all span many powers of ten, so it works with their logarithms. A vector is
+# written in spherical coordinates, as the logarithm of its length and two angles.
+#
+# - **In:** $\log r$, the two angles of $\mathbf{r}_{ij}$, $\log m_i$ and $\log m_j$, each rescaled
+#   to lie between $-1$ and $1$.
+# - **Out:** $\log F$, and the two angles of $\mathbf{F}$.
+#
+# There is no $G$ in it, no product of masses and no power of $r$. It does not even know that a
+# force points at the other body. The rest of the graph network is [the sum](#eq-graph-network),
+# which takes a few lines. Here it is for one snapshot.
+
 
 # %%
-show_source(Training.step)
+def accelerations(network, positions):
+    i, j = np.triu_indices(len(positions), 1)  # Every pair, once.
+    forces = network.messages(positions[j] - positions[i], i, j)
+    total = np.zeros_like(positions)
+    np.add.at(total, i, forces)  # Each message acts on body i,
+    np.add.at(total, j, -forces)  # and its opposite on j: the third law.
+    return total / network.masses[:, None]  # The second law.
+
+
+predicted = accelerations(run.network(), training.positions[0])
+
+# %% tags=["hide-input"]
+observed = training.accelerations[:1, training.trusted]
+ratios = body_rms(predicted[None, training.trusted]) / body_rms(observed)
+say(f"""
+The {len(names)} bodies make {len(names) * (len(names) - 1) // 2} edges. Untrained, the network
+predicts nonsense: its accelerations run from {number(ratios.min(), 1)} to
+{number(ratios.max(), 1)} times the observed ones. We have {len(training):,} snapshots with which to
+improve it, and {len(holdout)} in the hold-out with which to test it.
+""")
+
+# %% [markdown]
+# ## Training
+#
+# Training needs a *loss*: one number that says how wrong the predictions are. The paper's is the
+# sum over bodies of [the squared relative error](#eq-ephemeris-error), $\sum_i e_i^2$. The arrays
+# here are indexed by snapshot, body and coordinate.
+
+
+# %%
+def paper_loss(predicted, observed):
+    squared_residuals = (observed - predicted).square().sum(dim=(0, 2))
+    return (squared_residuals / observed.square().sum(dim=(0, 2))).sum()
+
+
+# %% [markdown]
+# Each *step* of training looks at a few random snapshots, called a *batch*. Each snapshot is turned
+# to a random orientation, and each edge is shown from a random one of its two ends. That teaches
+# the edge model that space has no favourite direction, and that neither body of a pair is special.
+#
+# PyTorch then finds the *gradient*: the derivative of the loss with respect to every weight and
+# every log mass. An *optimiser* moves each of them a little way in the direction that lowers the
+# loss. How far is set by a number called the *learning rate*. Here is one whole step, in which
+# `run.graph` is the same sum as above, written in PyTorch for a whole batch.
+
+# %%
+rng = np.random.default_rng(seed)
+batch = draw_batch(run.data, size=4, noise=0.0, rng=rng)
+observed = batch.accelerations
+predicted, _ = run.graph(batch.offsets, batch.signs)
+loss = paper_loss(predicted, observed)
+run.optimiser.zero_grad()  # Forget any earlier gradient.
+loss.backward()  # Find the new one.
+run.optimiser.step()  # Move the weights and the masses.
+
+# %% tags=["hide-input"]
+after = paper_loss(run.graph(batch.offsets, batch.signs)[0], observed)
+say(f"""
+That step took the loss on its batch from {number(loss.item(), 2)} to {number(after.item(), 2)}. A
+perfect model would have a loss of zero, so there is a long way to go. From here on we write
+`run.step()`, which does the same with a new batch each time.
+""")
 
 # %% [markdown]
 # ## The paper's loss stalls
 #
-# Accelerations differ a millionfold from Mimas to Pluto, so the paper judges each body against its
-# own.
-
-# %%
-show_source(relative_loss)
-
-# %% [markdown]
-# We try the paper's recipe on a small network, which takes quick steps, and watch how large the
-# predictions are. Its optimiser, Adam, divides each gradient by the typical size of those in the
-# last thousand steps. We also try it with a memory of ten.
+# The paper's optimiser is Adam, which we met for Mars. It divides each derivative by its typical
+# size over about the last thousand steps; call that Adam's *memory*. We train once with that memory
+# and once with a memory of ten. After each step we note the typical size of the predicted
+# accelerations, as a ratio to the observed ones.
 
 # %%
 probe, losses, sizes = holdout.take([0]), {}, {}
 for memory in (1000, 10):
     adam = partial(PAPER.optimiser, betas=(0.9, 1 - 1 / memory))
-    run = Training(training, replace(PAPER, width=32, batch=4, optimiser=adam), seed)
+    run = Training(training, replace(small, optimiser=adam), seed)
     losses[memory], sizes[memory] = run.losses, []
     for _ in range(800):
         run.step()
-        predicted = run.network().accelerations(probe.positions, probe.velocities)
-        sizes[memory].append(np.median(body_rms(predicted) / body_rms(probe.accelerations)))
+        guess = run.network().accelerations(probe.positions, probe.velocities)
+        ratios = body_rms(guess) / body_rms(probe.accelerations)
+        sizes[memory].append(np.median(ratios))
 
 # %%
 show(
     draw.plot_stall(losses, sizes, len(names)),
     "network-stall",
-    caption="Two ways to stall. With the paper's Adam the loss crawls. With a short memory it "
-    "falls to its value when nothing is predicted, by making the forces far too weak.",
+    caption="Two ways to stall. With the paper's memory (red) the loss crawls. With a short one "
+    "(blue) the forces become too weak, and the loss levels off near its value with no forces.",
     alt="Left, one loss hardly falls, and another falls by many powers of ten and flattens on a "
     "dashed line. Right, the second one's predictions fall through the right size to far below it.",
 )
 
 # %%
 say(f"""
-The loss starts at {number(run.losses[0], 1)}, and with the paper's Adam it is still
+The loss starts at {number(run.losses[0], 1)}, and with the paper's memory it is still
 {number(np.median(losses[1000][-50:]), 1)} after {run.steps} steps. With the short memory it ends at
-{np.median(run.losses[-50:]):.0f}. There are {len(names)} bodies, and predicting no acceleration at
-all costs exactly one for each. On the way there, the typical prediction sinks to
-{number(min(sizes[10]), 1)} of the observed size.
+{np.median(run.losses[-50:]):.0f}, which sounds like success and is not. To predict no acceleration
+at all gives $e_i = 1$ for every body, and so a loss of {len(names)}. The network has found little
+more than that: on the way, its typical prediction sinks to {number(min(sizes[10]), 1)} of the
+observed size.
 """)
 
 # %% [markdown]
 # Why? Think of Mimas. Saturn supplies nearly all of its acceleration, but the untrained network
-# gives thirty other bodies an equal say, so its prediction points the wrong way. A wrong arrow is
-# worse than none, and the quickest gain is to turn *every* force down. But the network's output is
-# the logarithm of the force, so the gradient fades as the forces do. Adam, which remembers the huge
-# gradients of the start, then takes ever smaller steps. And once the forces have faded, so has the
-# signal that would say which of them to turn up again.
+# gives thirty other bodies as much say, so the prediction points the wrong way. A large vector in
+# the wrong direction leaves a greater residual than no vector at all. So the quickest way to lower
+# the loss is to make *every* force weaker. Two obstacles follow.
 #
-# The paper's own recipe does get past both obstacles, after some tens of thousands of steps. We can
-# afford only to time it here; `k2n discover --recipe paper` runs it to the end.
+# 1. **The steps shrink.** The edge model gives $\log F$, and the change in $F$ for a small change
+#    in $\log F$ is proportional to $F$. So as the forces weaken, the gradient does too. Adam still
+#    divides it by the huge gradients that it remembers from the start, and hardly moves. This is
+#    the red curve.
+# 2. **Weak forces teach nothing.** A short memory cures that, and all the forces fade. But a force
+#    that is far too weak barely changes the loss, so the gradient barely says which forces should
+#    grow again. This is the blue curve.
+#
+# The paper's own recipe does get past both, after some tens of thousands of steps. We can afford
+# only to time it here; `k2n discover --recipe paper` runs it to the end.
 
-# %%
+# %% tags=["hide-input"]
 paper_run, started = Training(training, PAPER, seed), time.monotonic()
-for _ in range(100):
+for _ in range(80):
     paper_run.step()
 paper_step_s = (time.monotonic() - started) / paper_run.steps
-
-# %%
 say(f"""
 A step takes {1000 * paper_step_s:.0f} ms on this machine, so the {papers.LEMOS_STEPS:,} steps
 behind the authors' released network would take
@@ -186,83 +231,123 @@ behind the authors' released network would take
 # %% [markdown]
 # ## The repair: directions first
 #
-# Ask an easier question first, one that turning the forces down cannot answer: *which way* does the
-# body accelerate? Let $\mathbf{v}$ be the vector sum of the pulls on a body, and $S$ the sum of
-# their lengths. If one partner dominates, $\mathbf{v}/S$ is a unit vector toward it, however hard
-# it pulls. We compare that with the observed direction $\hat{\mathbf{a}}$:
+# We ask an easier question first: *which way* does each body accelerate? Call a message divided by
+# the body's mass a *pull*. Let $\mathbf{p}$ be the vector sum of the pulls on a body, which is its
+# predicted acceleration, and let $L$ be the sum of their lengths. Making all the forces weaker
+# shrinks both alike, so $\mathbf{p}/L$ does not change.
+#
+# If the pulls are alike in size and point all ways, $\mathbf{p}/L$ is short. If one of them
+# dominates, it is a unit vector along that one. We compare it with $\hat{\mathbf{a}}$, the unit
+# vector along the observed acceleration. For Mimas the two can agree only if the pulls that point
+# at Saturn are far stronger than the rest.
+
+
+# %%
+def direction_error(predicted, lengths, observed):
+    unit = observed / observed.norm(dim=-1, keepdim=True)
+    return (predicted / lengths[..., None] - unit).square().sum(-1).mean()
+
+
+p, lengths = Training(training, small, seed).graph(batch.offsets, batch.signs)
+rows = []
+for factor in (1, 1e-3, 1e-6, 1e-9):  # Weaken every untrained force alike.
+    error = direction_error(factor * p, factor * lengths, observed)
+    loss = paper_loss(factor * p, observed)
+    rows.append((factor, loss.item(), error.item()))
+table(
+    pd.DataFrame(rows, columns=["forces times", "the paper's loss", "direction error"]),
+    "network-weakened",
+    caption="The paper's loss rewards weaker forces. The direction error does not.",
+)
+
+# %% [markdown]
+# The only way to lower the direction error is to learn something. In the end we want sizes too, so
+# our loss averages, over bodies and snapshots, a term for the direction and a term for the size:
 #
 # $$
-# q = \Bigl|\frac{\mathbf{v}}{n} - \hat{\mathbf{a}}\Bigr|^2
-#     + w \Bigl(\ln \frac{n}{|\mathbf{a}|}\Bigr)^2,
-# \qquad n = \lambda |\mathbf{v}| + (1 - \lambda) S.
+# \begin{aligned}
+# q &= \Bigl|\frac{\mathbf{p}}{n} - \hat{\mathbf{a}}\Bigr|^2
+#      + w \Bigl(\ln \frac{n}{|\mathbf{a}|}\Bigr)^2, \\
+# n &= \lambda |\mathbf{p}| + (1 - \lambda) L.
+# \end{aligned}
 # $$
 # <!-- eq:direction-loss -->
 #
-# Training starts with $\lambda = 0$ and $w = 0.01$, so that size hardly counts. Then $\lambda$
-# rises to one, and at last $w$ does too. Near a solution, $q$ is then the paper's squared relative
-# error again. Nothing in it knows a law or a mass. This loss is **ours, not the paper's**.
+# The numbers $\lambda$ and $w$ change as training goes on, in three phases.
+#
+# 1. **Which bodies pull.** For the first fifth of the steps, $\lambda = 0$ and $w = 0.01$. This is
+#    the direction error above, with size hardly counting.
+# 2. **Direction.** Over the second fifth, $\lambda$ rises to one, so that $\mathbf{p}/n$ becomes
+#    the unit vector along the prediction. A body with two strong pulls can now be fitted too.
+# 3. **Direction and size.** From then on $w = 1$. For a nearly right prediction, $q$ is now the
+#    squared relative error again. We take the square root of each body's mean $q$, plus a small
+#    constant, so that a few badly fitted bodies do not outweigh the rest.
+#
+# Nothing in this knows a law or a mass. The loss is **ours, not the paper's**. It is
+# `direction_loss` in `k2n`, and our recipe, `NETWORK`, uses it.
+#
+# Training can still get stuck where no small change helps, such as with a planet's pull credited to
+# one of its moons. That is a *local minimum*, and it shows as a higher loss. So we train several
+# networks from different random starts, and after each fifth of the steps we stop the worse half.
+# This is called *successive halving*. `train(training, NETWORK, seed)` does all that, and lists the
+# runs with the best first. `network_runs` calls it, and saves the result for the next chapters.
 
 # %%
-show_source(direction_loss)
-
-# %% [markdown]
-# Gradient descent can still settle on a wrong story, such as crediting a planet's pull to one of
-# its moons. That shows in the loss, so there is no need for luck: we start several networks, and
-# keep stopping the worse half.
-
-# %%
-show_source(train)
-
-# %%
-runs, seconds = network_runs(data, seed)  # train(training, seed=seed), kept for the next chapters
+runs, seconds = network_runs(data, seed)
 network = runs[0].network
 
 # %%
 show(
     draw.plot_losses(runs, LOSS_FLOOR),
     "network-losses",
-    caption=f"The loss of each of {len(runs)} random starts. A cross marks where one was stopped. "
-    "The jump comes where the size of the acceleration begins to count.",
+    caption=f"The loss of each of {len(runs)} random starts, smoothed. Orange is the one that we "
+    "keep, and a cross marks where another was stopped. The loss jumps at the third phase because "
+    "its definition changes, and not because the network gets worse.",
     alt="Several falling curves on a logarithmic scale, most of which end early. One orange curve "
     "runs on to the end, thousands of times below where it began.",
 )
 
 # %% [markdown]
-# The masses began as random numbers. Watch them find their places. JPL's values are drawn only to
-# keep score; nothing that learns can import them.
+# The masses began as random numbers. Watch them find their places. JPL's values are drawn only for
+# comparison, and training never saw them.
 
 # %%
 show(
     draw.animate_masses(runs[0].mass_history, names),
     "network-masses",
     still=draw.masses_still(runs[0].mass_history, names),
-    caption="The masses during training, against JPL's. The Sun and the planets separate from the "
-    "moons first. The lightest moons, which hardly pull on anything, never quite arrive.",
-    alt="Dots for the learned masses start level with each other, and spread over eleven powers of "
-    "ten until nearly all lie on JPL's values.",
+    caption="The learned masses (dots) move toward JPL's (dashes) as training goes on. A few small "
+    "moons, which hardly pull on anything, never arrive. A body with no dash has no mass in JPL's "
+    "list.",
+    alt="One dot for each body. The dots start level with each other, and spread over eleven "
+    "powers of ten until nearly all lie on the dashes that mark JPL's values.",
 )
 
 # %% [markdown]
 # ## How well did it learn?
+#
+# There are two tests. `body_errors` gives each body's relative error $e_i$ on the hold-out, and
+# `mass_errors` gives the relative error of each learned mass against JPL's.
 
 # %%
+holdout_errors = body_errors(network, holdout)
 errors = mass_errors(names, network.masses)
 show(
-    plot_body_errors(names, {"network": body_errors(network, holdout)}),
+    plot_body_errors(names, {"network": holdout_errors}),
     "network-errors",
-    caption="The error of each body's acceleration, in years that the network never saw.",
+    caption="The network predicts every body about equally well, in years that it never saw.",
     alt="One dot for each body on a logarithmic scale, all near one part in a thousand.",
 )
 
 # %%
 say(f"""
-Training took {seconds:.0f} seconds on one core, all starts included, or
-{paper_step_s * papers.LEMOS_STEPS / seconds:,.0f} times less than the authors' run would. The
-hold-out error is {overall_error(network, holdout):.2%}, and {np.sum(errors < 0.05)} of the
-{np.isfinite(errors).sum()} masses that JPL lists are within 5%. The authors' seven released runs
-have median errors from {papers.LEMOS_MASS_ERROR_DECADES["best"]} to
-{papers.LEMOS_MASS_ERROR_DECADES["worst"]} powers of ten; ours is
-{decades_off(names, network.masses):.4f}.
+The error $E$ on the hold-out is {overall_error(network, holdout):.2%}, and {np.sum(errors < 0.05)}
+of the {np.isfinite(errors).sum()} masses that JPL lists are within 5%. Our median mass is off by a
+factor of {10 ** decades_off(names, network.masses):.3f}. In the authors' seven released runs that
+factor is between {10 ** papers.LEMOS_MASS_ERROR_DECADES["best"]:.1f} and
+{10 ** papers.LEMOS_MASS_ERROR_DECADES["worst"]:.1f}. Training took {seconds:.0f} seconds on one
+core, all starts included, or {paper_step_s * papers.LEMOS_STEPS / seconds:,.0f} times less than the
+authors' run would.
 """)
 claim(
     "network_holdout_error",
@@ -285,49 +370,54 @@ claim(
 )
 
 # %% [markdown]
-# ## What each change buys
+# ## Which changes matter?
 #
-# The loss is not all that we changed. Our optimiser is SOAP
-# [(Vyas et al. 2024)](references.ipynb#vyas2024), which is the paper's Adam with one refinement: it
-# sets a step size for each combination of weights that move together, and not for each weight. The
-# other changes are routine. To see what each is worth, we undo it alone, and train again, for
-# half as many steps and from fewer starts.
+# The loss is not all that we changed. Adam scales the step of each weight separately, which is slow
+# when several weights have to move together. Our optimiser, SOAP
+# [(Vyas et al. 2024)](references.ipynb#vyas2024), first finds the combinations of weights that do
+# move together, and then runs Adam on those. We also chose other learning rates, let them fall to
+# zero at the end, and left out the random noise that the paper adds to the inputs.
+#
+# To see what each change is worth, we put that one setting back to the paper's and train again.
+# This kind of test is called an *ablation*. To save time it uses half the steps and fewer starts.
 
 # %%
-changes = {
-    "the paper's loss": ["loss"],
-    "Adam for SOAP": ["optimiser"],
-    "its learning rate for weights": ["weight_rate"],
-    "its learning rate for masses": ["mass_rate"],
-    "rates that never fall": ["schedule"],
-    "1% noise on the inputs": ["noise"],
+settings = {
+    "loss": "the paper's loss",
+    "optimiser": "the paper's optimiser",
+    "weight_rate": "the paper's rate for weights",
+    "mass_rate": "the paper's rate for masses",
+    "schedule": "rates that never fall",
+    "noise": "1% noise on the inputs",
 }
+short = replace(NETWORK, steps=NETWORK.steps // 2)
+recipes = {"our recipe": short}
+for setting, label in settings.items():
+    recipes[label] = replace(short, **{setting: getattr(PAPER, setting)})
 
 # %%
-short, rows = replace(NETWORK, steps=NETWORK.steps // 2), {}
-for label, fields in {"our recipe": [], **changes}.items():
-    recipe = replace(short, **{field: getattr(PAPER, field) for field in fields})
+ablation = pd.DataFrame(columns=["hold-out error", "median mass error"])
+for label, recipe in recipes.items():
     found = train(training, recipe, seed, starts=4)[0].network
-    rows[label] = overall_error(found, holdout), np.nanmedian(mass_errors(names, found.masses))
-ablation = pd.DataFrame(rows, index=["hold-out error", "median mass error"]).T
-
-# %%
+    mass_error = np.nanmedian(mass_errors(names, found.masses))
+    ablation.loc[label] = overall_error(found, holdout), mass_error
 show(
     draw.plot_ablation(ablation),
     "network-ablation",
-    caption="Our recipe, and the same with one change undone at a time. A long bar to the right "
-    "marks a change that matters.",
-    alt="Two panels of horizontal bars on logarithmic scales, one row for each variant. The bars "
-    "for the paper's loss reach far to the right.",
+    caption="Our recipe (orange), and the same with one change undone at a time (blue). Each "
+    "number is the factor by which the error grows. The loss matters most.",
+    alt="Two panels of dots on logarithmic scales, one row for each variant. The dots for the "
+    "paper's loss lie far to the right of all the others.",
 )
 
-# %%
-costs = (ablation["hold-out error"] / ablation["hold-out error"].iloc[0]).sort_values()[::-1]
-listed = ", ".join(f"{label} ({cost:,.0f} times)" for label, cost in costs[costs > 3].items())
+# %% tags=["hide-input"]
+costs = ablation["hold-out error"] / ablation["hold-out error"].iloc[0]
+costs = costs[costs > 3].sort_values(ascending=False)
+listed = ", ".join(f"{label} ({k:,.0f} times)" for label, k in costs.items())
 say(f"""
-The error rises more than threefold with {listed}. A smaller difference may be luck. One change is
-left, and it buys time: with {NETWORK.width} units in a layer for the paper's {PAPER.width}, and
-{NETWORK.batch} snapshots in a batch for its {PAPER.batch}, a step is about
+The hold-out error rises more than threefold with {listed}. A smaller difference may be luck. One
+change is left, and it saves time: with {NETWORK.width} units in a layer for the paper's
+{PAPER.width}, and {NETWORK.batch} snapshots in a batch for its {PAPER.batch}, a step is about
 {paper_step_s / seconds * sum(len(run.losses) for run in runs):.0f} times quicker.
 """)
 
@@ -336,19 +426,22 @@ left, and it buys time: with {NETWORK.width} units in a layer for the paper's {P
 #
 # **Assumed.** That $\mathbf{F} = m\mathbf{a}$; that forces act between pairs, add up, and are equal
 # and opposite; that one function of two masses and a separation serves every pair; and that space
-# has no favourite direction. That is Newton's mechanics, and a great deal. It is not his gravity.
+# has no favourite direction. So we gave the network Newton's laws of motion, which is a great deal.
+# We did not give it his law of gravity.
 #
-# **Learned.** A force that predicts three unseen years of motion, and the masses that go with it.
+# **Learned.** A force that predicts the accelerations of three unseen years, and the masses that go
+# with it.
 #
 # **The data cannot tell** a mass in kilograms. Double every mass and every force, and the motion is
-# the same, so masses are ratios to the heaviest body throughout. Nor can they tell what the network
-# does at masses and distances where no two bodies ever pulled noticeably on each other.
+# the same, so masses are ratios to the heaviest body throughout. Nor can they tell what the force
+# is at masses and distances where no two bodies ever pulled noticeably on each other.
 #
 # ## Exercises
 
 # %% [markdown] tags=["exercise"]
-# **Write your own loss.** Skip the easy questions: use the last phase of our loss from the first
-# step on. Does the network still learn?
+# **Skip the easy questions.** The last argument of `direction_loss` is the share of training that
+# is done, from 0 to 1. Write a loss that stays in the third phase from the first step on. Does the
+# network still learn?
 
 
 # %% tags=["solution"]
@@ -356,16 +449,18 @@ def impatient_loss(predicted, lengths, observed, progress):
     return direction_loss(predicted, lengths, observed, progress=1.0)
 
 
-found = train(training, replace(short, loss=impatient_loss), seed, starts=4)[0].network
+impatient = replace(short, loss=impatient_loss)
+found = train(training, impatient, seed, starts=4)[0].network
 say(f"""
 The hold-out error is {overall_error(found, holdout):.2%}, against
-{ablation["hold-out error"].iloc[0]:.2%} with the first phases. This loss has no plateau at zero
-force, since it takes the logarithm of the size, but nothing steers it away from wrong partners.
+{ablation["hold-out error"].iloc[0]:.2%} with all three phases. This loss does not reward fading
+forces, since the logarithm of a very small size is very large. But without the first phase, nothing
+stops it from crediting a pull to the wrong body.
 """)
 
 # %% [markdown] tags=["exercise"]
-# **Is the loss tuned to gravity?** Train the same recipe on a simulated world whose force falls off
-# as $r^{-1.3}$.
+# **Is the loss tuned to gravity?** `simulate` makes snapshots of a few bodies under any law. Train
+# the same recipe on a simulated world whose force falls off as $r^{-1.3}$.
 
 # %% tags=["solution"]
 world = simulate(M1 * M2 / R**1.3, bodies=5, seed=seed)
@@ -373,8 +468,10 @@ earlier, later = world.data.split()
 found = train(earlier, short, seed, starts=2)[0].network
 say(f"""
 In this simulated world the hold-out error is {overall_error(found, later):.2%}, and the median mass
-is off by {np.median(np.abs(found.masses / world.model.masses - 1)):.2%}.
+is off by {np.median(np.abs(found.masses / world.model.masses - 1)):.2%}. The recipe did not need
+the force to be gravity.
 """)
 
 # %% [markdown]
-# We now have a black box that knows how gravity works. [The next chapter](law.ipynb) opens it.
+# The network now predicts gravity, but its weights do not tell us what the law is.
+# [The next chapter](law.ipynb) turns it into a formula.

@@ -33,9 +33,9 @@ def plot_graph() -> Figure:
     box = {"boxstyle": "round,pad=0.7", "fc": style.ORANGE, "ec": "none"}
     centred = {"ha": "center", "va": "center", "size": 12}
     axes.text(4.4, 1.7, r"$m_i,\ m_j,\ \mathbf{r}_{ij}$", **centred)
-    axes.text(6.3, 1.7, "network", bbox=box, color="white", **centred)
+    axes.text(6.3, 1.7, "edge model", bbox=box, color="white", **centred)
     axes.text(7.85, 1.7, r"$\mathbf{F}_{ij}$", **centred)
-    for start, end in ((5.1, 5.55), (7.05, 7.55)):
+    for start, end in ((5.05, 5.45), (7.15, 7.55)):
         axes.annotate("", (end, 1.7), (start, 1.7), arrowprops={"arrowstyle": "->"})
     axes.text(6.1, 2.35, "the same for every edge", color=style.GREY, ha="center")
     sum_of_pulls = r"$m_i\, \mathbf{a}_i = \sum_j\, \mathbf{F}_{ij}$"

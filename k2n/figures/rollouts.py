@@ -209,12 +209,13 @@ def animate_rollouts(truth: Trajectories, paths: Mapping[str, Array]) -> Any:
 def _rewinding(button: dict[str, Any]) -> dict[str, Any]:
     """A button of `style.switch` that also stops the film and returns to its first frame.
 
-    A button makes one call, so the change of view becomes a frame that is played before that one.
+    A button makes one call, so the change of view becomes a frame too. It must come last, because
+    Plotly drops a change of range that another frame interrupts.
     """
     traces, layout = button["args"]
     view = {"data": [{"visible": shows} for shows in traces["visible"]], "layout": layout}
     timing = {"mode": "immediate", "frame": {"duration": 0}, "transition": {"duration": 0}}
-    return button | {"method": "animate", "args": [[view, "0"], timing]}
+    return button | {"method": "animate", "args": [["0", view], timing]}
 
 
 def _view(system: _System, span_s: float) -> style.View:

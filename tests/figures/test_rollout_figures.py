@@ -40,3 +40,15 @@ def test_other_bodies_are_drawn(names, systems):
     assert len(plot_rollouts(truth, paths, months=21).axes) == 3 * systems
     for figure in (rollout_still(truth, paths), plot_rollout_errors(truth, paths)):
         figure.savefig(io.BytesIO(), dpi=30)
+
+
+def test_a_body_that_has_left_the_picture_is_counted():
+    truth, _ = sixty_days(["sun", "jupiter", "io", "europa"])
+    path = truth.positions.copy()
+    path[1:, 2, 0] += 1e8
+    paths = {"network": path, "refit": truth.positions}
+    panels = plot_rollouts(truth, paths, months=1).axes
+    assert [[text.get_text() for text in ax.texts] for ax in panels[2:]] == [["1 out of view"], []]
+    first, *_, last = animate_rollouts(truth, paths).frames
+    assert first.data[0].text == ("day 0",)
+    assert last.data[0].text[0].endswith("<br>network: 1 out of view")
