@@ -228,7 +228,7 @@ show(
     draw.difference_errors(errors, named=["mimas", "titan", "mercury", "mars"]),
     "ephemeris-differences",
     caption="At the paper's 30-minute step, a forward difference fails the fastest moons. The "
-    "named blue dots lie above their trend because faster bodies shake them as they go round.",
+    "named blue dots lie above their trend because their accelerations mix slow and fast pulls.",
     alt="""Relative error against turning time, on logarithmic axes. The forward differences lie on
     a falling line; most central differences lie far below, on a line about twice as steep.""",
 )
@@ -238,7 +238,7 @@ overall = np.sqrt(np.mean(errors[["forward", "central"]] ** 2, axis=0))
 say(f"""
 By [our measure](#eq-ephemeris-error), forward differences put an error of $E$ =
 {overall.forward:.1%} into the data before any model has been tried. Central differences bring that
-down to {overall.central:.2%}. The pulls of the small moons are far weaker than either error, so the
+down to {overall.central:.2%}. We shall later look for effects far smaller than either, so the
 book uses the exact derivative throughout. For tables of your own, where there is no polynomial to
 hand, `k2n` fits one through the rows on both sides of each moment.
 """)

@@ -119,13 +119,13 @@ show(
     draw.plot_against_true(forces, names),
     "law-against-true",
     caption="Most messages agree with Newton's force, computed with JPL's masses, to better than "
-    "one per cent. The exceptions are the edges of a few small moons.",
+    "one per cent. The rest involve bodies whose learned masses are off, chiefly small moons.",
     alt="Dots lie along a diagonal over many powers of ten. Below, their differences from it are "
     "fractions of a per cent for all but a few small moons.",
 )
 
 # %% [markdown]
-# Those exceptions will not mislead the search. If the network makes a moon ten times too heavy, it
+# Those masses will not mislead the search. If the network makes a moon ten times too heavy, it
 # also makes the force on it ten times too large, and the moon's acceleration $F/m$ comes out right.
 # The message still follows the same formula in the *learned* masses, and those are what the search
 # is given.
@@ -323,12 +323,12 @@ ratios = by_network / by_formula
 table(
     pd.DataFrame({"distance (km)": r, "network ÷ formula": ratios}),
     "law-beyond",
-    caption="The network leaves the formula where it saw no data.",
+    caption="Far from its data, the network can be far from the formula.",
 )
 
 # %% [markdown] tags=["solution"]
-# The formula. Training showed the network these two masses only at about $8 \times 10^8$ km, the
-# distance from the Sun to Jupiter. Far from that, nothing holds it to any law.
+# The formula. Training showed the network these two masses only near one distance, that from the
+# Sun to Jupiter. It may happen to stay close to the law elsewhere, but nothing holds it there.
 
 # %% [markdown]
 # We now have a formula, which we can read, and which reaches beyond the pairs that it came from.

@@ -73,11 +73,11 @@ design = design[:, sample.trusted]  # Bodies whose accelerations are known.
 target = sample.accelerations[:, sample.trusted]
 
 # %% [markdown]
-# How much should each equation count? The obvious choice is the network's: divide each body's
-# equations by the size of its acceleration, so that all bodies count equally. But some bodies obey
-# the formula far more closely than others, and those deserve more trust. So we fit, measure each
-# body's RMS residual, divide its equations by *that*, and fit again. This is *iteratively
-# reweighted least squares*.
+# How much should each equation count? We start as the network did: divide each body's equations by
+# the size of its acceleration, so that all bodies count equally. But some bodies obey the formula
+# far more closely than others, and those seem to deserve more trust. So we fit, measure each body's
+# RMS residual, divide its equations by *that*, and fit again. This is *iteratively reweighted least
+# squares*.
 
 # %%
 scale, rounds = body_rms(target), []
@@ -86,18 +86,24 @@ for _ in range(5):
     scaled = (target / scale[:, None]).ravel()
     gm = np.linalg.lstsq(rows, scaled, rcond=None)[0]
     scale = body_rms(target - design @ gm)
-    rounds.append(gm / gm.max())
+    rounds.append(gm)
 
 # %% tags=["hide-input"]
-first, *_, last = np.nanmedian(abs(rounds / true_ratios(names) - 1), axis=1)
+first, *_, last = (np.nanmedian(mass_errors(names, gm)) for gm in rounds)
 say(f"""
 With all bodies counting equally, the median mass differs from JPL's by {first:.3%}. After
-{len(rounds)} rounds it differs by {last:.3%}.
+{len(rounds)} rounds it differs by {last:.3%}. Both are far better than the network's
+{np.nanmedian(mass_errors(names, network.masses)):.2%}, but the reweighting has gained little or
+nothing.
 """)
 
 # %% [markdown]
-# Those few lines work only for the inverse square. `fit_formula` does the same for whichever
-# formula the search found, by Gauss-Newton steps, and keeps every mass positive. As in the last
+# The reason is that a planet's mass can always be adjusted to suit *one* of its moons. That moon
+# then has a tiny residual, which proves nothing, and in the next round it is trusted above all the
+# others. The repair is to trust no moon more than the median of its planet's moons.
+#
+# `fit_formula` is the same reweighted fit with that repair. It works by Gauss-Newton steps, so it
+# suits whichever formula the search found, and it keeps every mass positive. As in the last
 # chapter, it fits the power of $r$ too. `finish` then rounds that power, but only if its error bar
 # allows a whole number or a half, and fits once more.
 
@@ -334,7 +340,7 @@ show(
 show(
     film.plot_rollouts(truth, paths, months=6),
     "masses-rollout-early",
-    caption="After six months the planets are in their rings under every model. The inner moons "
+    caption="After six months every model has the planets in or near their rings. The inner moons "
     "are not: they have slipped along their orbits, and under the network some have left them. "
     "A tail shows where each dot has just been.",
     alt="A grid of orbits, with a row for each planetary system and a column for each model. For "

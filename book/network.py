@@ -102,8 +102,8 @@ def accelerations(network, positions):
     forces = network.messages(positions[j] - positions[i], i, j)
     total = np.zeros_like(positions)
     np.add.at(total, i, forces)  # Each message acts on body i,
-    np.add.at(total, j, -forces)  # and its opposite on j: the third law.
-    return total / network.masses[:, None]  # The second law.
+    np.add.at(total, j, -forces)  # and its opposite on j: Newton's third law.
+    return total / network.masses[:, None]  # His second law.
 
 
 predicted = accelerations(run.network(), training.positions[0])
@@ -185,7 +185,8 @@ show(
     draw.plot_stall(losses, sizes, len(names)),
     "network-stall",
     caption="Two ways to stall. With the paper's memory (red) the loss crawls. With a short one "
-    "(blue) the forces become too weak, and the loss levels off near its value with no forces.",
+    "(blue) the forces become too weak and recover only slowly, and the loss levels off near its "
+    "value with no forces.",
     alt="Left, one loss hardly falls, and another falls by many powers of ten and flattens on a "
     "dashed line. Right, the second one's predictions fall through the right size to far below it.",
 )

@@ -49,8 +49,8 @@ from k2n.synthetic.planted import planted_system
 #
 # We start from the inverse square that [Part II found](law.ipynb), without repeating the search.
 # Under that law every acceleration is [linear in the bodies' $GM$](#eq-mass-cancels), the product
-# of $G$ and the mass. `fit_inverse_square` finds them all by the reweighted least squares of the
-# masses chapter. As before, we fit 1980 to 2010 and hold out 2010 to 2013.
+# of $G$ and the mass. `fit_inverse_square` finds them all by iteratively reweighted least
+# squares. As before, we fit 1980 to 2010 and hold out 2010 to 2013.
 
 # %%
 sky = bundled.load(snapshots=6000, seed=seed)

@@ -79,11 +79,13 @@ on_i, on_j = free_curves(i, training)[j], free_curves(j, training)[i]
 
 # %%
 say(f"""
-At their median distance $u = 0$, so the pull is just $c_0$. {pair[1].title()} pulls on
-{pair[0].title()} with {number(on_i[0])} km/s², and {pair[0].title()} on {pair[1].title()} with
-{number(on_j[0])} km/s². The ratio $c_1/c_0$ is the slope of $\\ln p$ against $\\ln r$, which for a
-power law is the exponent. For these two pulls it is ${on_i[1] / on_i[0]:.3f}$ and
-${on_j[1] / on_j[0]:.3f}$. The inverse square is showing already.
+We took the pair {pair[0].title()}–{pair[1].title()}. At their median distance $u = 0$, so a pull is
+just $c_0$. That is {number(on_i[0])} km/s² on the first body, and {number(on_j[0])} km/s² on the
+second.
+
+The ratio $c_1/c_0$ is the slope of $\\ln p$ against $\\ln r$, which for a power law is the
+exponent. For these two pulls it is ${on_i[1] / on_i[0]:.3f}$ and ${on_j[1] / on_j[0]:.3f}$. The
+inverse square is showing already.
 """)
 
 # %% [markdown]
@@ -135,8 +137,8 @@ show(
 # %% [markdown]
 # ## Step 2: masses from action and reaction
 #
-# The two curves of a pair have the same shape because, by the third law, the two forces are equal
-# in size: $m_i\, p_{ij} = m_j\, p_{ji}$. So
+# The two curves of a pair have the same shape because, by Newton's third law, the two forces are
+# equal in size: $m_i\, p_{ij} = m_j\, p_{ji}$. So
 #
 # $$
 # \frac{m_j}{m_i} = \frac{p_{ij}}{p_{ji}}.
@@ -148,7 +150,7 @@ show(
 
 # %%
 mass_ratio = on_j[0] / on_i[0]
-say(f"By that rule, {pair[0].title()} is {mass_ratio:.2f} times as heavy as {pair[1].title()}.")
+say(f"For our pair, {pair[0].title()}–{pair[1].title()}, the masses are as {mass_ratio:.2f} to 1.")
 
 # %% [markdown]
 # Wherever [the grid](#fig-shortcut-pulls) has both pulls of a pair, we have such a ratio. Ratios
@@ -313,8 +315,8 @@ claim(
 # **Assumed.** All that the network assumed, and one thing more: that a force lies along the line
 # between the two bodies. The network had to learn that.
 #
-# **Learned.** The same law and the same masses, with no network. On data as clean as these, the
-# third law alone gives most of the masses, and gives them better than the network did.
+# **Learned.** The same law and the same masses, with no network. On data as clean as these,
+# action and reaction alone give most of the masses, and give them better than the network did.
 #
 # **The data cannot tell** the mass of a body that pulls on nothing noticeably, by any method.
 #
@@ -330,9 +332,9 @@ ratios = pulls.values[:, j, i] / pulls.values[:, i, j]
 near_km, *_, far_km = pulls.distances[:, i, j]
 say(f"""
 From {near_km:,.0f} to {far_km:,.0f} km the pull falls by
-{1 - pulls.values[-1, j, i] / pulls.values[0, j, i]:.0%}, but the ratio stays between
-{ratios.min():.5f} and {ratios.max():.5f}. If it changed with distance, no choice of masses could
-make the two forces equal, and the third law would be wrong.
+{1 - pulls.values[-1, j, i] / pulls.values[0, j, i]:.0%}, but the ratio of {ratios.mean():.4f}
+varies by only {number(np.ptp(ratios) / ratios.mean(), 1)} of itself. If it changed with distance,
+no choice of masses could make the two forces equal, and Newton's third law would be wrong.
 """)
 
 # %% [markdown] tags=["exercise"]

@@ -20,18 +20,18 @@ def newton(names: Sequence[str]) -> FormulaForce:
     return FormulaForce(GM_KM3_S2["sun"] * M1 * M2 / R**2, masses)
 
 
-def log_ratios(names: Sequence[str], masses: Array) -> Array:
-    """log10(mass / true mass), each as a ratio to the heaviest body, which itself gets NaN."""
+def _over_true(names: Sequence[str], masses: Array) -> Array:
+    """Mass / true mass, each as a ratio to the heaviest body, which itself gets NaN."""
     true = true_ratios(names)
-    logs, heaviest = np.log10(np.asarray(masses) / true), np.nanargmax(true)
-    return np.where(np.arange(len(names)) == heaviest, np.nan, logs - logs[heaviest])
+    ratios, heaviest = np.asarray(masses) / true, np.nanargmax(true)
+    return np.where(np.arange(len(names)) == heaviest, np.nan, ratios / ratios[heaviest])
 
 
 def mass_errors(names: Sequence[str], masses: Array) -> Array:
-    """The relative error of each mass."""
-    return np.abs(10 ** log_ratios(names, masses) - 1)
+    """The relative error of each mass. A linear fit may give a negative one, and that counts."""
+    return np.abs(_over_true(names, masses) - 1)
 
 
 def decades_off(names: Sequence[str], masses: Array) -> float:
     """The median error of the masses, in powers of ten."""
-    return float(np.nanmedian(np.abs(log_ratios(names, masses))))
+    return float(np.nanmedian(np.abs(np.log10(_over_true(names, masses)))))

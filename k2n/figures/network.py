@@ -152,9 +152,10 @@ def plot_ablation(errors: pd.DataFrame) -> Figure:
         axes.axvline(values.iloc[0], color=style.ORANGE, lw=0.8)
         axes.set(xscale="log", xlabel=label, yticks=rows, yticklabels=errors.index)
         for row, value in enumerate(values.iloc[1:], 1):
-            ratio = value / values.iloc[0]
+            ratio = float(f"{value / values.iloc[0]:.2g}")
             text = f"× {ratio:,.0f}" if ratio >= 10 else f"× {ratio:.1f}"
-            style.label(axes, text, (value, row), (0, 6), ha="center", size=9)
-        axes.margins(x=0.25, y=0.08)
+            side, shift = ("right", (4, 7)) if value == values.max() else ("left", (6, -3))
+            style.label(axes, text, (value, row), shift, ha=side, size=9)
+        axes.margins(0.08)
     panels[0].invert_yaxis()
     return figure

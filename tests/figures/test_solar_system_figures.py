@@ -10,7 +10,7 @@ from k2n.data import bundled
 from k2n.discovery.force_samples import Forces
 from k2n.discovery.pair_regression import Pulls
 from k2n.figures import masses, network, residuals, style
-from k2n.figures.answers import true_ratios
+from k2n.figures.answers import mass_errors, true_ratios
 from k2n.figures.discovery import plot_body_errors
 from k2n.perturbations.selection import TermScore
 
@@ -70,6 +70,11 @@ def test_a_huge_error_is_drawn_at_its_value():
     figure = network.plot_ablation(pd.DataFrame({"a": [1e-3, 1e9], "b": [1.0, 2.0]}))
     assert_all_in_view(figure)
     assert [text.get_text() for text in figure.axes[0].texts] == ["× 1,000,000,000,000"]
+
+
+def test_a_negative_mass_counts_as_an_error():
+    errors = mass_errors(NAMES, 7 * TRUE * [1.1, 1, 1, 1, 1, -0.5])
+    assert errors == pytest.approx([0.1, np.nan, 0, 0, 0, 1.5], nan_ok=True)
 
 
 def test_the_colour_bar_spans_every_pull():
