@@ -1,6 +1,7 @@
 """Pictures of the forces and masses found in the solar system, set against JPL's values."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import LogNorm
@@ -16,6 +17,8 @@ from k2n.figures.answers import mass_errors, newton, true_ratios
 from k2n.graphnet.force import NetworkForce
 from k2n.graphnet.messages import MATTERS_ABOVE, edge_shares
 
+RING: dict[str, Any] = {"ms": 9, "mfc": "none"}
+DOT: dict[str, Any] = {"ms": 4}
 LARGEST_BAR = 10.0  # As a ratio to the mass. A longer one would crush the rest of its figure.
 
 
@@ -51,10 +54,9 @@ def plot_pull_curves(
 ) -> Figure:
     """For each pair, the two bodies' measured pulls on each other, with their error bars."""
     figure, panels = style.canvas(1, len(pairs), height=3.0, squeeze=False)
-    ring, dot = {"ms": 9, "mfc": "none"}, {"ms": 4}
     for axes, pair in zip(panels[0], pairs, strict=True):
         for (own, other), marker, colour in zip(
-            (pair, pair[::-1]), (ring, dot), (style.BLUE, style.ORANGE), strict=True
+            (pair, pair[::-1]), (RING, DOT), (style.BLUE, style.ORANGE), strict=True
         ):
             values, sigmas = pulls.values[:, own, other], pulls.sigmas[:, own, other]
             unit, name = np.median(values), style.display_name(names[own])
@@ -77,7 +79,7 @@ def plot_mass_errors(names: Sequence[str], stages: Mapping[str, Array]) -> Figur
         errors = mass_errors(names, masses)
         axes.scatter(errors, row + spread, 16, colours)
         axes.vlines(np.nanmedian(errors), row - 0.33, row + 0.33, style.INK, lw=2)
-        worst = np.nan_to_num(errors).argmax()
+        worst = int(np.nan_to_num(errors).argmax())
         name, place = style.display_name(names[worst]), (errors[worst], row + spread[worst])
         style.label(axes, name, place, (0, 5), ha="center", size=9, parse_math=False)
     axes.axvline(0.01, color=style.FAINT, zorder=0)

@@ -24,8 +24,8 @@ RETIRED = ["miss", "merit", "node", "race", "racing", "held-out", "sigma", "spel
 
 def shown_code(chapter):
     notebook = BOOK.notebook(chapter)
-    cells = [cell for cell in code_cells(notebook) if "hide-input" not in tags(cell)]
-    parts = [part for cell in cells for part in inputs(cell, Chapter(chapter, notebook, {}))]
+    page = Chapter(chapter, notebook, {})
+    parts = [part for cell in code_cells(notebook) for part in inputs(cell, page)]
     return [part.source for part in parts if "hide-input" not in tags(part)]
 
 
