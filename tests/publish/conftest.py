@@ -73,14 +73,14 @@ class Visit:
         )
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
     # Playwright would hide the scrollbars that readers on Windows and Linux see.
     with chromium(ignore_default_args=["--hide-scrollbars"]) as browser:
         yield browser
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def open_page(browser):
     assert (SITE / "index.html").exists(), "There is no site to check: run `make book` first."
     handler = functools.partial(QuietHandler, directory=SITE)
