@@ -16,7 +16,7 @@ def times_in(column: pd.Series, source: str) -> tuple[Array, bool, bool]:
     if pd.api.types.is_timedelta64_dtype(column):
         return column.dt.total_seconds().to_numpy(), True, False
     if pd.api.types.is_numeric_dtype(column) or re.fullmatch(
-        r"-?[\d.,]+([eE].*)?", str(column.iloc[0])
+        r"-?\d*[.,]?\d+([eE].*)?", str(column.iloc[0])
     ):
         return numbers_in(column, source), False, False
     codes, distinct = pd.factorize(column)

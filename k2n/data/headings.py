@@ -5,6 +5,7 @@ import re
 from statistics import median_high
 from typing import NamedTuple
 
+from k2n.data.error_bars import split_unit
 from k2n.data.units import is_unit
 from k2n.errors import InputError
 
@@ -67,7 +68,7 @@ def heading_of(head: list[str], source: str) -> Heading:
         given = iter(units)
         units = [next(given, "") if NUMBER.fullmatch(cell) else "" for cell in rows[start]]
     for i, unit in enumerate(units[: len(names)]):
-        if names[i] and (unit := unit.strip("[]()- ")):
+        if names[i] and not split_unit(names[i])[1] and (unit := unit.strip("[]()- ")):
             names[i] += f" [{unit}]"
     names += [""] * (max(map(len, rows[first:])) - len(names))  # For trailing separators.
     return Heading(separator, names, first, rows[first:], is_ruled)

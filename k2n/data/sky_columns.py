@@ -15,6 +15,7 @@ from k2n.data.units import YEAR_S, factor, size
 from k2n.errors import InputError
 
 MIN_POSITIONS, MAX_ROWS, MAX_BODIES = 15, 20_000, 20
+MIN_EACH = 3  # An orbit has six elements.
 CENTRE, ONLY_BODY = "centre", "body"
 PAIRS = ("dra", "ddec"), ("sep", "pa")
 VALUES, SIGMAS = ["east", "north", "rv"], ["across", "along", "rv_sigma"]
@@ -181,5 +182,8 @@ def _check(rows: pd.DataFrame, names: list[str], source: str) -> None:
             f"{source} has {positions.sum()} positions, and a sky table needs at least "
             f"{MIN_POSITIONS}. {EXPECTED}"
         )
-    if not positions.all():
-        raise InputError(f"{source}: {positions.idxmin()!r} has radial velocities but no position.")
+    if positions.min() < MIN_EACH:
+        raise InputError(
+            f"{source}: {positions.idxmin()!r} has {positions.min()} position(s), and each body "
+            f"needs at least {MIN_EACH}."
+        )

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow
 import pyarrow.parquet
 
+from k2n.data.headings import NUMBER
 from k2n.data.text import ENCODING, chunks, read_text
 from k2n.errors import InputError
 
@@ -89,12 +90,12 @@ def _numbered(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _read_workbook(path: Path, is_label: Callable[[str], bool]) -> pd.DataFrame:
-    """The first sheet that holds anything. It is laid out as freely as text, so is read as text."""
+    """The first sheet that holds numbers, read as text since it is laid out as freely."""
     try:
         with warnings.catch_warnings(), pd.ExcelFile(path, engine="openpyxl") as book:
             warnings.simplefilter("ignore", UserWarning)  # About styles, which do not matter here.
             sheets = ((n, book.parse(n, header=None, na_filter=False)) for n in book.sheet_names)
-            name, cells = next((s for s in sheets if not s[1].empty), ("", pd.DataFrame()))
+            name, cells = next((s for s in sheets if _has_numbers(s[1])), ("", pd.DataFrame()))
     except Exception as error:  # A damaged workbook fails in zip, in XML or in openpyxl.
         raise InputError(f"Cannot read {path} as a workbook: {error}.") from error
     text = cells.replace(r"\s*[\r\n]\s*", " ", regex=True).to_csv(header=False, index=False)
@@ -102,6 +103,10 @@ def _read_workbook(path: Path, is_label: Callable[[str], bool]) -> pd.DataFrame:
     if len(book.sheet_names) > 1:
         table.attrs["warnings"].append(f"Only the sheet {name!r} of {path} was read.")
     return table
+
+
+def _has_numbers(cells: pd.DataFrame) -> bool:
+    return sum(map(bool, map(NUMBER.fullmatch, map(str, cells.tail(100).to_numpy().flat)))) > 2
 
 
 def _read_with_astropy(path: Path, kind: str) -> pd.DataFrame:

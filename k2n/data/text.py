@@ -26,11 +26,13 @@ def chunks(file: BinaryIO) -> Iterator[bytes]:
 
 def read_text(file: BinaryIO, source: str, is_label: Callable[[str], bool]) -> pd.DataFrame:
     """The table in a file, indexed by line, with what was doubtful in `attrs["warnings"]`."""
-    heading = heading_of(_lines(file, HEAD_LINES), source)
+    head = _lines(file, HEAD_LINES)
+    heading = heading_of(head, source)
     separator, names, skipped = heading[:3]
     labels = [i for i, name in enumerate(names) if is_label(name)]
     decimal, notes = _decimal_mark(heading, labels, source)
-    if any(b"#" in chunk for chunk in chunks(file)):  # pandas would cut a line at any hash.
+    if sum(chunk.count(b"#") for chunk in chunks(file)) > "".join(head[:skipped]).count("#"):
+        # pandas would cut a line at any hash.
         file = BytesIO(COMMENT.sub(r"\1", "".join(_lines(file))).encode())
     file.seek(0)
     with warnings.catch_warnings():

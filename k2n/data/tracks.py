@@ -192,7 +192,8 @@ def _without_repeats(name: str, rows: pd.DataFrame, tables: Sequence[Rows]) -> p
         )
         raise InputError(
             f"Conflicting duplicate rows: {name!r} has different values at the same time, "
-            f"in {first} and in {second}. If these are separate runs, add a column 'run'."
+            f"in {first} and in {second}. If these are separate bodies or runs, name them in a "
+            "column 'body' or 'run'."
         )
     return values[is_new.to_numpy()]
 

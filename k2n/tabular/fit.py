@@ -17,7 +17,7 @@ from k2n.tabular.result import Errors, Fit
 from k2n.tabular.rows import Rows, read_rows
 from k2n.tabular.searches import ranked_candidates, tied
 from k2n.tabular.selection import Candidate, is_flat
-from k2n.tabular.typed import fit_typed
+from k2n.tabular.typed import STEPS, fit_typed
 
 HELD_OUT_SHARE, MOST_SEARCHED, MOST_TIES = 0.2, 2000, 5
 
@@ -27,7 +27,7 @@ def fit(
     target: str,
     inputs: Sequence[str] | None = None,
     *,
-    sigma: str | None = None,
+    sigma: str | float | None = None,
     formula: str | None = None,
     start: Mapping[str, float] | None = None,
     operators: str | None = None,
@@ -38,7 +38,8 @@ def fit(
     """Find a short formula for the column `target` of a table, given as a file or a DataFrame.
 
     `inputs` are the columns it may use, by default all other columns of numbers, eight at most.
-    `sigma` is the column of the target's error bars, unless its name says so, as `y_err` does.
+    `sigma` is the column of the target's error bars, unless its name says so, as `y_err` does;
+    or one number, the error bar of every row.
     `operators` are any of + - * / ^ cos sin exp log sqrt, such as "+,*,/,cos"; the default is
     all. With `augment` a network learns the rows first, and its samples are searched.
 
@@ -67,7 +68,7 @@ def fit(
         discovered, ties = best, []
         best = fit_typed(typed, start or {}, training, best.weights, seed)
     odds = sum(np.exp(best.score - tie.score) for tie in ties)  # Against the best.
-    found = measure(best.model, rows)
+    found = measure(best.model, rows) if typed is None else measure(best.model, rows, STEPS)
     front, errors = _front(ranked, best, found, rows, held_out, engine)
     return Fit(
         rows=rows,

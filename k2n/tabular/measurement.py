@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
 from k2n.arrays import Array, rms
-from k2n.stats.least_squares import ROUND_OFF, Estimate
+from k2n.stats.least_squares import MAX_STEPS, ROUND_OFF, Estimate
 from k2n.stats.score import description_length
 from k2n.symbolic.constants import Model
 from k2n.tabular.rows import Rows
@@ -31,28 +31,34 @@ class Measurement(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def measure(model: Model, rows: Rows) -> Measurement:
-    """Reweighted least squares (Rousseeuw & Leroy 1987), from a robust fit."""
+def measure(model: Model, rows: Rows, steps: int = MAX_STEPS) -> Measurement:
+    """Reweighted least squares (Rousseeuw & Leroy 1987), from a robust fit, in `steps` at most."""
     model, robust = robust_fit(model, rows)
     count = len(rows.target)
     suspects = ~(robust.noise.z_squared(robust.residuals).ravel() < 3**2)
     if count - suspects.sum() <= len(model.values) + 1:
         suspects[:] = False
-    first = _ordinary(model, rows, suspects)
+    first = _ordinary(model, rows, suspects, steps)
     # A suspect is an outlier if the other rows fail to predict it: Bonferroni's t test.
     slopes = model.jacobian(rows.inputs, first.model.values)
     variance = first.sigma**2 * max(first.chi2 / first.dof, 1)
     variance += np.abs(np.einsum("ri,ij,rj->r", slopes, first.covariance, slopes))
     t = np.abs(rows.target - first.model.predict(rows.inputs)) / np.sqrt(variance)
     outliers = suspects & (2 * count * stdtr(first.dof, -t) < SIGNIFICANCE)
-    return first if np.array_equal(outliers, suspects) else _ordinary(first.model, rows, outliers)
+    return (
+        first
+        if np.array_equal(outliers, suspects)
+        else _ordinary(first.model, rows, outliers, steps)
+    )
 
 
-def _ordinary(model: Model, rows: Rows, is_outlier: Array) -> Measurement:
+def _ordinary(model: Model, rows: Rows, is_outlier: Array, steps: int) -> Measurement:
     kept = rows.take(~is_outlier)
 
     def weighted(sigma: Array) -> tuple[Model, Estimate]:
-        return model.fit(kept.inputs, kept.target, sigma[~is_outlier], robust=False)
+        return model.fit(
+            kept.inputs, kept.target, sigma[~is_outlier], robust=False, most_steps=steps
+        )
 
     floor = ROUND_OFF * (np.abs(rows.target) + np.median(np.abs(rows.target))) + 1e-100
     loss, sigma = "weighted", rows.sigma

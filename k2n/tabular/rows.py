@@ -9,6 +9,7 @@ import pandas as pd
 
 from k2n.arrays import Array
 from k2n.data.error_bars import error_bars, without_unit
+from k2n.data.headings import NUMBER
 from k2n.data.tables import read_table
 from k2n.errors import InputError
 
@@ -39,7 +40,7 @@ def read_rows(
     table: str | Path | pd.DataFrame,
     target: str,
     inputs: Sequence[str] | None,
-    sigma: str | None,
+    sigma: str | float | None,
     seed: int,
     mentioned: Collection[str] = (),
 ) -> tuple[Rows, str, list[str]]:
@@ -60,7 +61,9 @@ def read_rows(
     free = [name for name in frame.columns if name not in (target, *names)]
     bars = [name for name in error_bars(frame.columns, target) + error_bars(free) if name in free]
     bars = [name for name in bars if _is_numeric(frame[name])][:1]
-    bars = [_column(frame, sigma, source)] if sigma else bars
+    if sigma is not None and str(sigma) not in frame and NUMBER.fullmatch(str(sigma)):
+        frame[sigma := str(sigma)] = _one_error_bar(str(sigma))
+    bars = [_column(frame, str(sigma), source)] if sigma else bars
     typed = [name for name in frame.columns if {name, without_unit(name)} & set(mentioned)]
     names += [name for name in typed if name not in names]
     if not names:
@@ -86,6 +89,9 @@ def read_rows(
         )
 
     values = np.array([_numbers(frame[name], source) for name in (target, *names, *bars)])
+    for name, column in zip((target, *names, *bars), values, strict=True):
+        if np.isnan(column).all():
+            raise InputError(f"{source}: the column {name!r} is empty.")
     complete = np.flatnonzero(np.isfinite(values).all(axis=0))
     if len(complete) < FEWEST_ROWS:
         raise InputError(
@@ -115,6 +121,13 @@ def read_rows(
     if fixed := [name for name in names if name not in varying]:
         warnings.append(f"Not used, as they never vary: {_listed(fixed)}.")
     return Rows(varying, y, errors, lines), target, warnings
+
+
+def _one_error_bar(text: str) -> float:
+    value = float(pd.to_numeric(text, errors="coerce"))
+    if not value > 0:
+        raise InputError(f"An error bar for every row must be a number above zero, not {text}.")
+    return value
 
 
 def _listed(names: Sequence[str]) -> str:

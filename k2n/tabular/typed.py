@@ -9,10 +9,13 @@ from k2n.arrays import Array
 from k2n.data.error_bars import without_unit
 from k2n.errors import InputError
 from k2n.symbolic.constants import Model
+from k2n.tabular.measurement import measure
 from k2n.tabular.rows import Rows
-from k2n.tabular.selection import NODES, Candidate, scored
+from k2n.tabular.selection import NODES, Candidate, by_score, scored
 
 CHAINS, PROPOSALS, ROUNDS, MOST_ROWS = 24, 40, 16, 150
+ATTEMPTS = 4
+STEPS = 2000  # Strongly correlated constants lie along a long, curved valley.
 
 
 def fit_typed(
@@ -29,20 +32,37 @@ def fit_typed(
     given = np.array([start.get(name, np.nan) for name in names], float)
     model = Model(template, list(map(sympy.Symbol, names)), given)
     random = np.random.default_rng(seed)
-    picked = random.permutation(len(weights))[:MOST_ROWS]
-    some = rows.take(picked)
-    starts = _starts(model, some, weights[picked], random)
     # Numbers merge, so that 2*pi*sqrt(L/g) costs what c*sqrt(L) does.
     merged = model._replace(values=1 + random.random(len(names))).formula.subs(sympy.pi, np.pi)
     size = min(NODES.size(template), NODES.size(merged))
-    found = [scored(model._replace(values=values), size, some) for values in starts]
-    # The score prefers the lowest alias of a frequency. A width may have either sign: prefer +.
-    values = min(found, key=lambda c: c.score + 0.3 * np.sum(c.model.values < 0)).model.values
-    best, plus = (scored(model._replace(values=v), size, rows) for v in (values, np.abs(values)))
-    best = plus if plus.score < best.score + 0.1 and not np.any(given < 0) else best
+    best = _attempt(model, size, rows, weights, random)
+    for _ in range(ATTEMPTS - 1):  # A lack of fit may only mean a local minimum.
+        if best.score < np.inf and not (
+            np.isnan(given).any() and measure(best.model, rows).lacks_fit
+        ):
+            break
+        best = min(best, _attempt(model, size, rows, weights, random), key=by_score)
     if best.score == np.inf:
         raise InputError("The formula is undefined on some rows. Check it, or give --start values.")
     return best
+
+
+def _attempt(
+    model: Model, size: int, rows: Rows, weights: Array, random: np.random.Generator
+) -> Candidate:
+    """The best fit from one set of random starts. Values of `model` that are not NaN are given."""
+    picked = random.permutation(len(weights))[:MOST_ROWS]
+    some = rows.take(picked)
+    starts = _starts(model, some, weights[picked], random)
+    found = [scored(model._replace(values=values), size, some) for values in starts]
+    # The score prefers the lowest alias of a frequency. A width may have either sign: prefer +.
+    chosen = min(found, key=lambda c: c.score + 0.3 * np.sum(c.model.values < 0))
+    if chosen.score == np.inf:
+        return chosen
+    polished = chosen.model.fit(some.inputs, some.target, 1 / chosen.weights, robust=False, most_steps=STEPS)
+    values = polished[0].values
+    best, plus = (scored(model._replace(values=v), size, rows) for v in (values, np.abs(values)))
+    return plus if plus.score < best.score + 0.1 and not np.any(model.values < 0) else best
 
 
 @np.errstate(all="ignore")

@@ -172,8 +172,8 @@ def test_ecsv_and_xlsx(circles, table, tmp_path):
     units = {"time": u.s} | dict.fromkeys("xyz", u.km)
     QTable.from_pandas(table.iloc[:, :5], units=units).write(tmp_path / "t.ecsv")
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"about": ["Simulated."]}).to_excel(book, sheet_name="about", index=False)
         table.to_excel(book, sheet_name="data", index=False, startrow=2, startcol=1)
-        table[:1].to_excel(book, sheet_name="notes")
     ecsv, xlsx = (read_trajectories(tmp_path / name) for name in ("t.ecsv", "t.xlsx"))
     assert is_exact(circles, ecsv) and ecsv.has_units
     assert is_exact(circles, xlsx) and "Only the sheet 'data'" in xlsx.warnings[0]

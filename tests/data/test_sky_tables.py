@@ -69,7 +69,7 @@ BAD = {
     "both parts": OFFSETS.assign(dra_err=1.0),
     "negative error bar": OFFSETS.assign(sigma=-1.0),
     "not a positive separation": POLAR.assign(**{"sep [mas]": -1.0}),
-    "'c' has radial velocities but no position": pd.concat([OFFSETS, SPEEDS.assign(body="c")]),
+    "'c' has 0 position": pd.concat([OFFSETS, SPEEDS.assign(body="c")]),
 }
 
 

@@ -11,6 +11,7 @@ NAN = np.nan
 TABLES = {
     "units row": ("L,T\nm,s\n1,2\n3,4\n", {"L [m]": [1, 3], "T [s]": [2, 4]}),
     "units in brackets": ("id n L\n(-) (cm)\na 1 2\nb 3 4\n", {"n": [1, 3], "L [cm]": [2, 4]}),
+    "units twice": ("L [m],T\nm,s\n1,2\n", {"L [m]": [1], "T [s]": [2]}),
     "names that are also units": ("Kepler, planets\na,T\n1,2\n", {"a": [1], "T": [2]}),
     "trailing comments": ("x y\n1 2 # run 1\n3 4 #again\n", {"x": [1, 3], "y": [2, 4]}),
     "comment below the names": ("# x y\n# by my own code\n1 2\n", {"x": [1], "y": [2]}),
