@@ -12,6 +12,7 @@ import pandas as pd
 import sympy
 
 from k2n.arrays import Array
+from k2n.stats.rounding import EXACT, with_error
 from k2n.symbolic import Front
 from k2n.symbolic.front import latex, rounded
 from k2n.tabular.measurement import Measurement
@@ -146,7 +147,8 @@ class Fit:
     def message(self) -> str:
         """Why no formula fits, or how far its ties put the form in doubt; otherwise empty."""
         if self.probability is None:
-            return "" if self.fits else f"The formula does not fit. It {self._failure}."
+            advice = "If it should, give --start values: this may be a false minimum."
+            return "" if self.fits else f"The formula does not fit. It {self._failure}. {advice}"
         if not self.fits:
             return f"No short formula fits. The best {self._failure}."
         if not self.ties:
@@ -175,28 +177,45 @@ class Fit:
         return list(map(_printable, notes))
 
     def findings(self) -> list[str]:
-        """The constants with their error bars, and the formula's errors, as lines of text."""
+        """The constants with their error bars, the `quality` and any rival's score, as text."""
         lines, table = [], self.correlations
         if (self.fits or self.discovered) and len(table):
             lines.append(f"That is {self.template}, with")
-            lines += [f"{name} = {c:.7g} ± {s:.2g}" for name, c, s in self.constants.itertuples()]
+            lines += [f"{name} = {with_error(c, s)}" for name, c, s in self.constants.itertuples()]
             if pairs := [f"{a}, {b} {table.at[a, b]:+.3f}" for a, b in combinations(table, 2)]:
                 lines.append(f"Correlations: {'; '.join(pairs)}.")
-        if self.dof:
-            lines.append(f"χ² = {self.measured.chi2:.4g} on {self.dof} degrees of freedom.")
-        route, count = "through a network" if self.augmented else "directly", self.held_out.sum()
-        lines += [
-            f"RMS {self.front.loss} error {self.errors.held_out:.3g} on {count} held-out "
-            f"{'row' if count == 1 else 'rows'} and {self.errors.training:.3g} on the other "
-            f"{len(self.held_out) - count}; a constant has {self.errors.constant:.3g}.",
-            f"Size {self.front.chosen.size}; searched {route} by the {self.front.engine} engine.",
-        ]
+        lines += self.quality()
         if rival := self.discovered:
             lines.append(
                 f"Description length {self.score:.1f} nats, against {rival.score:.1f} for the "
                 f"search's best, {rounded(rival.model.formula)}. Less is better."
             )
         return list(map(_printable, lines))
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the formula leaves nothing but the rounding of floating point."""
+        return max(self.errors[:2]) <= EXACT * self.errors.constant
+
+    def quality(self) -> list[str]:
+        """The formula's errors and size, and how the rows were weighted."""
+        lines = []
+        if self.dof:
+            lines.append(f"χ² = {self.measured.chi2:.4g} on {self.dof} degrees of freedom.")
+        route, count = "through a network" if self.augmented else "directly", self.held_out.sum()
+        held_out = f"{count} held-out {'row' if count == 1 else 'rows'}"
+        lines.append(
+            f"Exact to rounding, on {held_out} and on the other {len(self.held_out) - count}."
+            if self.is_exact
+            else f"RMS {self.front.loss} error {self.errors.held_out:.3g} on {held_out} and "
+            f"{self.errors.training:.3g} on the other {len(self.held_out) - count}; a constant "
+            f"has {self.errors.constant:.3g}."
+        )
+        if self.front.loss == "relative" and not self.is_exact:
+            lines.append("The scatter grows with the value, so larger values count for less.")
+        route = f"typed, and rivals searched {route}" if self.discovered else f"searched {route}"
+        lines.append(f"Size {self.front.chosen.size}; {route} by the {self.front.engine} engine.")
+        return lines
 
     def summary(self) -> str:
         """The verdict if there is a doubt, then the formula and the findings, as text."""

@@ -59,7 +59,9 @@ def _attempt(
     chosen = min(found, key=lambda c: c.score + 0.3 * np.sum(c.model.values < 0))
     if chosen.score == np.inf:
         return chosen
-    polished = chosen.model.fit(some.inputs, some.target, 1 / chosen.weights, robust=False, most_steps=STEPS)
+    polished = chosen.model.fit(
+        some.inputs, some.target, 1 / chosen.weights, robust=False, most_steps=STEPS
+    )
     values = polished[0].values
     best, plus = (scored(model._replace(values=v), size, rows) for v in (values, np.abs(values)))
     return plus if plus.score < best.score + 0.1 and not np.any(model.values < 0) else best

@@ -134,7 +134,9 @@ def test_a_formula_that_leaves_a_small_pattern_is_called_approximate():
 
 def test_the_headline_is_typeset_with_units_and_is_the_chosen_row():
     found = fit(pd.DataFrame({"a [au]": X, "P [d]": 365.25 * X**1.5}), "P", operators="*,^")
-    headline, *cells = re.findall("<math.*?</math>", fit_report(found))
-    chosen = cells[found.front.entries.index(found.front.chosen)]
-    assert "P [d]</mtext>" in headline and "a [au]</mtext>" in headline
+    page = fit_report(found)
+    headline = re.findall("<math.*?</math>", page)[0]
+    (chosen,) = re.findall("<td>chosen</td><td>exact</td><td>(.*?)</td>", page)
+    assert "<mi>P</mi>" in headline and "With P in d, a in au." in page
+    assert not re.search(r"\de-1\d", re.sub('src=".*?"', "", page))  # No errors of mere rounding.
     assert re.sub("</?math.*?>", "", chosen) in headline

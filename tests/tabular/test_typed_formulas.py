@@ -11,6 +11,8 @@ import pytest
 from scipy.optimize import curve_fit
 
 from k2n.errors import InputError
+from k2n.report.fit import fit_report
+from k2n.stats.rounding import with_error
 from k2n.symbolic.constants import evaluate
 from k2n.symbolic.parse import parse
 from k2n.tabular.fit import fit
@@ -62,6 +64,64 @@ def test_no_start_values_are_needed(text, truth, span):
     assert found.constants.value.to_dict() == pytest.approx(truth, rel=0.1)
 
 
+# NIST's Statistical Reference Datasets for nonlinear regression, all "of higher difficulty":
+# the model, x, y, the residual standard deviation, and each certified value with its error.
+STRD = {
+    "BoxBOD": (
+        "b1*(1 - exp(-b2*x))",
+        [1, 2, 3, 5, 7, 10],
+        [109, 149, 149, 191, 213, 224],
+        17.088072423,
+        [(213.80940889, 12.354515176), (0.54723748542, 0.10455993237)],
+    ),
+    "Rat42": (
+        "b1/(1 + exp(b2 - b3*x))",
+        [9, 14, 21, 28, 42, 57, 63, 70, 79],
+        [8.93, 10.8, 18.59, 22.33, 39.35, 56.11, 61.73, 64.62, 67.08],
+        1.1587725499,
+        [(72.462237576, 1.7340283401), (2.6180768402, 0.088295217536), (0.0673592, 0.0034465663)],
+    ),
+    "MGH10": (
+        "b1*exp(b2/(x + b3))",
+        range(50, 130, 5),
+        [34780, 28610, 23650, 19630, 16370, 13720, 11540, 9744]
+        + [8261, 7030, 6005, 5147, 4427, 3820, 3307, 2872],
+        2.6009740065,
+        [(0.005609636471, 1.5687892471e-4), (6181.3463463, 23.309021107), (345.22363, 0.78486104)],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", STRD)
+def test_constants_and_errors_against_nist_without_start_values(name):
+    formula, x, y, sigma, certified = STRD[name]
+    found = fit(pd.DataFrame({"x": x, "y": y}), "y", formula=formula, sigma=sigma, operators="*")
+    np.testing.assert_allclose(found.constants, certified, rtol=1e-4)
+    assert found.chi2 == pytest.approx(found.dof)
+
+
+def test_summary_json_and_report_agree():
+    found = fit(COOLING, "y", formula="A*exp(-t/tau)+B", operators="*")
+    result, summary, page = found.to_json(), found.summary(), fit_report(found)
+    shown = [with_error(**constant) for constant in result["constants"].values()]
+    shown += [f"{result['correlations']['B']['tau']:+.3f}", f"{result['description_length']:.1f}"]
+    shown += [f"{result['discovered']['description_length']:.1f}"]
+    assert all(text in summary and f"<td>{text}</td>" in page for text in shown)
+
+
+@pytest.mark.parametrize(
+    ("value", "sigma", "text"),
+    [
+        (13.8554, 0.2, "13.86 ± 0.20"),
+        (9.5462e-4, 1.2e-6, "(9.546 ± 0.012)e-4"),
+        (365.25, 1e-14, "365.25"),
+        (2.0, np.inf, "2, not fixed"),
+    ],
+)
+def test_a_value_is_written_to_the_second_digit_of_its_error(value, sigma, text):
+    assert with_error(value, sigma) == text
+
+
 def test_a_start_value_picks_an_alias():
     alias = 0.3 + 2 * np.pi / T[1]
     table = pd.DataFrame({"t": T, "y": np.cos(0.3 * T) + 0.05 * NOISE})
@@ -81,6 +141,7 @@ def test_constants_that_trade_against_each_other_have_no_error_bar():
     [
         ({"formula": "A*t", "start": {"tau": 1}}, "no constant 'tau'"),
         ({"start": {"tau": 1}}, "none was given"),
+        ({"sigma": 0}, "above zero"),
         ({"formula": "A*y"}, "both the target"),
         ({"formula": "A*log(t - 100)"}, "undefined"),
     ],

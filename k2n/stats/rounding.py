@@ -1,0 +1,18 @@
+"""A measurement as text, with no more digits than its error supports."""
+
+import numpy as np
+
+EXACT = 1e-12  # A smaller relative error is only the rounding of floating point.
+
+
+def with_error(value: float, sigma: float) -> str:
+    """To the second digit of the error, as in "13.86 ± 0.20" or "(9.546 ± 0.012)e-4"."""
+    if not 0 <= sigma < np.inf:
+        return f"{value:.4g}, not fixed"
+    if sigma <= EXACT * abs(value):
+        return f"{value:.12g}"
+    size = max(abs(value), sigma)
+    power = 0 if 1e-3 <= size < 1e6 else int(np.floor(np.log10(size)))
+    digits = max(1 + power - int(np.floor(np.log10(sigma))), 0)
+    text = f"{value / 10.0**power:.{digits}f} ± {sigma / 10.0**power:.{digits}f}"
+    return f"({text})e{power}" if power else text
