@@ -468,7 +468,7 @@ say(f"""
 They miss the real Mars by {number(from_real, 2)} au and the ellipse by {number(from_ellipse, 2)}
 au, {from_real / from_ellipse:.1f} times less. Measurements of the real Mars could not follow an
 ellipse better than Mars itself does. These rows are not observations: Kepler *computed* them from
-his finished theory, as [Donahue (1988)](references.ipynb#donahue1988) showed from the book itself.
+his finished theory, as the historian [Donahue (1988)](references.ipynb#donahue1988) showed.
 
 So the machine has recovered Kepler's ellipse from Kepler's output. That is a fair test of the
 method, which was not told the shape, but it is no evidence about Mars. The evidence is in

@@ -195,12 +195,12 @@ standard errors away, and called it a discovery. The fault is in the distances: 
 # By Newton's day the telescope had shown four moons round Jupiter and five round Saturn, and
 # he tabulates them at the start of Book III ([Newton 1687](references.ipynb#newton1687); Saturn's
 # were added in a later edition). We run the same search on each family, with the `exhaustive`
-# engine to save time. We do not know how the moons' errors differ, so we count them alike: for
-# them, `exponent_interval` follows the second recipe.
+# engine to save time. We do not know how the moons' errors differ, so we count them alike.
+# `exponent_interval` is the second recipe above, or the third if it is given errors.
 
 # %%
 families = dict(list(bodies.groupby("centre", sort=False)))
-slopes = {"sun": interval(a_au, *recipes["weighted, Student's t"])}
+slopes = {"sun": exponent_interval(a_au, period_d, triangulation_errors(a_au))}
 for centre in ("jupiter", "saturn"):
     moons = families[centre]
     fronts[centre] = period_law(moons, "exhaustive")

@@ -2,7 +2,6 @@
 
 import json
 import re
-import warnings
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
@@ -102,12 +101,7 @@ def _parse_table(header: str, records: str, first_line: int, source: str) -> Vec
             f"has {', '.join(numbers)}."
         )
     frame = " ".join(f"{field('Reference frame')} {field('Coordinate syste?m')}".split())
-    if is_turning := "of date" in frame.lower():
-        warnings.warn(
-            f"{source} is in the frame {frame!r}, whose axes turn. That adds false accelerations, "
-            "which k2n does not remove. Ask Horizons for the ICRF or the ecliptic of J2000.",
-            stacklevel=2,
-        )
+    is_turning = "of date" in frame.lower()
     is_j2000 = re.search("ICRF|J2000", frame) and not (is_turning or "B1950" in frame)
     target, target_id = _name_and_id(field("Target body name"))
     table = pd.DataFrame({"time [d]": numbers[clock], "body": target})
@@ -119,6 +113,11 @@ def _parse_table(header: str, records: str, first_line: int, source: str) -> Vec
                 y, z = cos * y - sin * z, sin * y + cos * z
             for axis, values in zip("xyz", (x, y, z), strict=True):
                 table[f"{prefix.lower()}{axis} [{unit}]"] = values
+    if is_turning:
+        table.attrs["warnings"] = [
+            f"{source} is in the frame {frame!r}, whose axes turn. That adds false accelerations, "
+            "which k2n does not remove. Ask Horizons for the ICRF or the ecliptic of J2000."
+        ]
     centre, _ = _name_and_id(field("Center body name"))
     site = field("Center-site name")
     if site.upper() not in ("", "BODY CENTER") and "barycenter" not in site.lower():

@@ -62,11 +62,12 @@ def _sparkline(values: Array) -> str:
     return "".join("▁▂▃▄▅▆▇█"[round(level)] for level in levels)
 
 
-def _crosses(paper: Mapping[int, float]) -> dict[str, Any]:
+def _crosses(paper: Mapping[int, float], largest_size: int) -> dict[str, Any]:
     """A Plotly trace of a paper's errors by size, with the last one labelled."""
     labels = ["the paper" if size == max(paper) else "" for size in paper]
     trace = {"name": "the paper", "x": list(paper), "y": list(paper.values()), "text": labels}
-    trace |= {"mode": "markers+text", "textposition": "top right", "textfont_color": ORANGE}
+    side = "top right" if max(paper) < 0.8 * largest_size else "top center"
+    trace |= {"mode": "markers+text", "textposition": side, "textfont_color": ORANGE}
     marker = {"symbol": "x-thin", "size": 10, "line": {"color": ORANGE, "width": 2.5}}
     return trace | {"marker": marker, "cliponaxis": False, "hovertemplate": "error %{y:.3g}"}
 
@@ -104,7 +105,7 @@ def explore_front(
     bars = {"type": "bar", "x": line["x"], "y": [entry.score for entry in entries], "yaxis": "y3"}
     bars |= {"width": 0.6, "hovertext": notes, "hoverinfo": "text", "name": "score"}
     bars["marker_color"] = [PURPLE if entry is front.chosen else FAINT for entry in entries]
-    fixed = [line, bars, *([_crosses(paper)] if paper else [])]
+    fixed = [line, bars, *([_crosses(paper, entries[-1].size)] if paper else [])]
     # A zoom that suited one formula could hide the next.
     unzoom = {f"{axis}.autorange": True for axis in ("xaxis", "yaxis", "xaxis2", "yaxis2")}
     ring = {"size": 18, "symbol": "circle-open", "line_width": 2.5}

@@ -27,6 +27,7 @@ def assert_true_motion(data, centre=None):
     if centre:
         truth = truth - bundled.at(data.times, [centre]).accelerations
     assert data.has_units and data.epoch_jd == bundled.EPOCH_JD and data.trusted.all()
+    assert not any("axes turn" in warning for warning in data.warnings)
     assert np.all(body_rms(data.accelerations - truth) <= 1e-5 * body_rms(truth))
 
 
@@ -67,8 +68,9 @@ def test_a_frame_of_date_is_read_with_a_warning_that_it_turns(horizons_text, tmp
         text = text.replace("Earth Mean Equator and Equinox of Reference Epoch", "Node of Date")
     else:
         text = text.replace(": ICRF", ": IAU_JUPITER body equator and node of date")
-    with pytest.warns(UserWarning, match="reply0.txt.*axes turn"):
-        assert read_trajectories(save(tmp_path, text)).names == ("io", "jupiter")
+    data = read_trajectories(save(tmp_path, text))
+    assert data.names == ("io", "jupiter")
+    assert "reply0.txt" in data.warnings[0] and "axes turn" in data.warnings[0]
 
 
 SPOILED = {
