@@ -42,7 +42,7 @@ Folder = Annotated[Path, Option(metavar="DIR", help="Where result.json and repor
 def discover(
     paths: Annotated[
         list[Path] | None,
-        Argument(help="Trajectory tables or saved Horizons replies. Default: the solar system."),
+        Argument(help="Trajectory or sky tables, or Horizons replies. Default: the solar system."),
     ] = None,
     out: Folder = Path("k2n-discover"),
     seed: Seed = 0,
@@ -71,9 +71,12 @@ def discover(
         checkpoint=out / "checkpoint.pt" if recipe == "paper" else None,
         max_steps=max_steps,
     )
+    from k2n.discovery.sky import SkyDiscovery
     from k2n.report.discovery import discovery_report
+    from k2n.report.sky import sky_report
 
-    _finish(result, discovery_report, out, fits=result.law is not None)
+    report: Any = sky_report if isinstance(result, SkyDiscovery) else discovery_report
+    _finish(result, report, out, fits=result.law is not None)
 
 
 @app.command()

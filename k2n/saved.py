@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 FORMAT = 1
 FORMULAS = ("law", "formula", "best", "template")
 # What a file of this format may lack, because k2n did not always write it.
-OPTIONAL: dict[str, Any] = dict.fromkeys(("exponent", "template", "chi2", "dof"))
+OPTIONAL: dict[str, Any] = dict.fromkeys(
+    ("exponent", "template", "chi2", "dof", "gm", "distance_pc")
+)
 
 
 class SavedResult:
@@ -29,13 +31,20 @@ class SavedResult:
         vars(self).update({name: parse(fields[name]) for name in FORMULAS if fields.get(name)})
         self.constants = as_table(fields.get("constants", {}), "constant")
         if "masses" in fields:
-            self.masses = as_table(fields["masses"], "body").sort_values("ratio", ascending=False)
+            self.masses = mass_table(fields["masses"])
 
-    def predict(self, table: Any) -> Any:
-        """For a result of `k2n.fit`: the formula's value for each row of a table of its inputs."""
-        if "best" not in self._fields:
-            raise InputError("Only a result of k2n fit predicts from a table.")
-        return evaluate(vars(self)["best"], {name: table[name] for name in self._fields["inputs"]})
+    def predict(self, at: Any) -> Any:
+        """As the fresh result does: from a table of inputs for a fit, at times for a discovery."""
+        if "best" in self._fields:
+            return evaluate(vars(self)["best"], {name: at[name] for name in self._fields["inputs"]})
+        if not self._fields.get("forecast"):
+            cause = (
+                "It holds no orbits; run k2n discover again" if self._fields["law"] else "No law"
+            )
+            raise InputError(f"This result cannot predict. {cause}.")
+        from k2n.orbits.forecast import predict  # The integrator is slow to load.
+
+        return predict(self._fields["forecast"], at)
 
     def to_json(self) -> dict[str, Any]:
         """The contents of the file, as they are."""
@@ -63,6 +72,11 @@ def load(folder: str | Path) -> SavedResult:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (KeyError, TypeError, UnicodeError, json.JSONDecodeError) as error:
         raise InputError(f"{path} is damaged, or is no result of k2n.") from error
+
+
+def mass_table(records: dict[str, dict[str, Any]]) -> "pd.DataFrame":
+    """The bodies' masses as a table, heaviest first."""
+    return as_table(records, "body").sort_values("ratio", ascending=False)
 
 
 def as_table(records: dict[str, dict[str, Any]], index: str) -> "pd.DataFrame":

@@ -17,7 +17,7 @@ from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
 from k2n.arrays import Array
-from k2n.data.trajectories import Trajectories
+from k2n.data.trajectories import KM, SECOND, Trajectories
 from k2n.errors import InputError
 
 PATH = Path(__file__).with_name("solar_system.bsp")
@@ -92,6 +92,8 @@ def at(times_s: ArrayLike, bodies: Sequence[str] | None = None) -> Trajectories:
         errors=np.zeros((len(times), len(names))),
         holdout_start=seconds(HOLDOUT_DATE),
         has_units=True,
+        length_unit=KM,
+        time_unit=SECOND,
         epoch_jd=EPOCH_JD,
         source="bundled JPL ephemeris",
     )

@@ -19,6 +19,9 @@ class Unit(NamedTuple):
     size: float
 
 
+KM, SECOND, NO_UNIT = Unit("km", 1.0), Unit("s", 1.0), Unit("", 1.0)
+
+
 @dataclass(frozen=True, eq=False)
 class Trajectories:
     """Snapshots of every body, in time order. All values are finite float64.
@@ -47,9 +50,9 @@ class Trajectories:
     """Whether `errors` follow from error bars in the table, not from its scatter."""
     runs: tuple[tuple["Track", ...], ...] = ()
     """The rows as they were measured: for each run, one track for each of `names`."""
-    length_unit: Unit = Unit("km", 1.0)
-    """The input's own unit, if it `has_units`; so is `time_unit`."""
-    time_unit: Unit = Unit("s", 1.0)
+    length_unit: Unit = NO_UNIT
+    """The input's own unit; so is `time_unit`."""
+    time_unit: Unit = NO_UNIT
 
     @property
     def noise(self) -> Array:

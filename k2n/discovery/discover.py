@@ -1,32 +1,34 @@
 """From trajectories to a law and masses: the steps of a discovery, in order."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from k2n.data import bundled
+from k2n.data.sky import SkyTable
 from k2n.data.trajectories import Trajectories
 from k2n.discovery.fit import fit_formula
 from k2n.discovery.frames import candidate_frames
 from k2n.discovery.mass_ratios import masses_by_reaction
 from k2n.discovery.pair_regression import measure_pulls
-from k2n.discovery.proposals import propose, propose_from_network
+from k2n.discovery.proposals import power_fits, propose, propose_from_network
+from k2n.discovery.refinement import can_sharpen, refine
 from k2n.discovery.result import Discovery
 from k2n.discovery.rounding import finish
 from k2n.discovery.selection import better_frame, ties
+from k2n.discovery.sky import SkyDiscovery, discover_on_sky
 from k2n.discovery.starts import best_start
 from k2n.errors import InputError
 from k2n.symbolic.regression import check_engine
 
 if TYPE_CHECKING:
-    import pandas as pd
-
+    from k2n.data import files
     from k2n.graphnet.force import NetworkForce
 
-Source: TypeAlias = "str | Path | Sequence[str | Path] | pd.DataFrame | Trajectories | None"
+Source: TypeAlias = "files.Source | Trajectories | SkyTable | None"
 
 SNAPSHOTS = 3000
 PAPER_SNAPSHOTS = 150_000
@@ -44,7 +46,7 @@ def discover(
     device: str = "cpu",
     checkpoint: str | Path | None = None,
     max_steps: int | None = None,
-) -> Discovery:
+) -> Discovery | SkyDiscovery:
     """Find the pair force and the masses behind some trajectories.
 
     `source` is a file, several files or a DataFrame; without it, the bundled solar system.
@@ -73,7 +75,10 @@ def discover(
         run = PaperRun(data.split()[0], seed, device)
         network = run.run(Path(checkpoint) if checkpoint else None, max_steps)
         return find_law(data.sample(SNAPSHOTS, seed), engine, seed, network)
-    data = load(source, seed)
+    seen = observations(source, seed)
+    if isinstance(seen, SkyTable) and recipe == "k2n":
+        return discover_on_sky(seen, engine, seed)
+    data = load(seen, seed)
     if recipe == "network":
         from k2n.graphnet.recipes import NETWORK
         from k2n.graphnet.runs import train
@@ -81,7 +86,7 @@ def discover(
         steps = replace(NETWORK, steps=max_steps or NETWORK.steps)
         best = train(data.split()[0], steps, seed, device=device)[0]
         return find_law(data, engine, seed, best.network)
-    return find_law(data, engine, seed)
+    return with_orbit_fit(find_law(data, engine, seed))
 
 
 # The matrices are small: more threads gain a tenth on an idle machine, and lose far more on a
@@ -117,18 +122,47 @@ def find_law(
     return replace(result, start=start, search=search, final=final)
 
 
-def load(source: Source = None, seed: int = 0, snapshots: int = SNAPSHOTS) -> Trajectories:
-    """The snapshots that a discovery uses: a random few thousand, however many there are."""
+@threadpool_limits.wrap(limits=1)
+def with_orbit_fit(result: Discovery) -> Discovery:
+    """The discovery finished by an orbit fit, wherever that sharpens it."""
+    data, ranking = result.data, result.search.ranking if result.search else []
+    fits = [entry.fit for entry in ranking]
+    if not can_sharpen(data, result.start.curves[0] if result.start else None):
+        return result
+    if not (data.trusted.all() and fits):  # Even a rough acceleration makes a start.
+        training = replace(data.split()[0], trusted=np.ones_like(data.trusted))
+        fits[1:1] = power_fits(candidate_frames(sample(training, PAIRS_TO_CHOOSE, result.seed)))
+    found = refine(data, fits, result.engine, result.seed)
+    if found is None:
+        return replace(result, is_orbit_fit_defeated=result.conclusion is not None)
+    earlier = result.conclusion
+    if earlier and not found.is_whole:
+        is_sharper = found.conclusion.mass_sigmas <= earlier.mass_sigmas
+        if is_sharper.mean() <= 0.5:
+            return replace(result, is_orbit_fit_defeated=len(data.runs) == 1)
+    return replace(result, refinement=found)
+
+
+def observations(
+    source: Source = None, seed: int = 0, snapshots: int = SNAPSHOTS
+) -> Trajectories | SkyTable:
+    """A sky table, or a random few thousand snapshots of trajectories, however many there are."""
     if seed < 0:
         raise InputError(f"The seed must be zero or more, not {seed}.")
     if source is None:
-        data = bundled.load(snapshots, seed)
-    elif isinstance(source, Trajectories):
-        data = source.sample(snapshots, seed)
-    else:
-        from k2n.data.files import read_trajectories  # pandas is slow to load
+        return bundled.load(snapshots, seed)
+    if isinstance(source, Trajectories | SkyTable):
+        return source.sample(snapshots, seed) if isinstance(source, Trajectories) else source
+    from k2n.data.files import read_observations  # pandas is slow to load
 
-        data = read_trajectories(source, snapshots, seed)
+    return read_observations(source, snapshots, seed)
+
+
+def load(source: Source = None, seed: int = 0, snapshots: int = SNAPSHOTS) -> Trajectories:
+    """The snapshots that a discovery on trajectories uses."""
+    data = observations(source, seed, snapshots)
+    if isinstance(data, SkyTable):
+        raise InputError(f"{data.source} holds offsets on the sky, and this needs trajectories.")
     training, holdout = data.split()
     if len(training) < FEWEST_SNAPSHOTS or not len(holdout):
         raise InputError(

@@ -9,7 +9,7 @@ import sympy
 
 from k2n.arrays import Array, rms
 from k2n.discovery.frames import Observations
-from k2n.discovery.laws import count_nodes
+from k2n.discovery.laws import count_nodes, with_one_scale
 from k2n.dynamics.forces import M1, M2, FormulaForce
 from k2n.dynamics.laws import LIGHTEST, Curve, Formula
 from k2n.stats.least_squares import Estimate, least_squares
@@ -115,12 +115,17 @@ class LawFit(Generic[Law]):
         return rms(self.force.pulls(distances[:: 1 + len(distances) // 100]), axis=0)
 
     @property
+    def primaries(self) -> Array:
+        """(all bodies,) the one that pulls hardest on each."""
+        return self.pull_sizes.argmax(axis=1)
+
+    @property
     def shared_discrepancy(self) -> Array:
         """For each fitted body, the median `discrepancy` of all that circle the same body.
 
         A mass can absorb the error of any one satellite, whose close fit then proves nothing.
         """
-        bodies, primaries = self.seen.bodies, self.pull_sizes.argmax(axis=1)[self.seen.bodies]
+        bodies, primaries = self.seen.bodies, self.primaries[self.seen.bodies]
         family = np.where(self.masses[primaries] > self.masses[bodies], primaries, -1 - bodies)
         shared = np.nanmedian(np.where(family == family[:, None], self.discrepancy, np.nan), axis=1)
         return np.minimum(shared * (np.sum(family == family[:, None], axis=1) > 1), SHARED_AT_MOST)
@@ -170,10 +175,4 @@ def _scaled(law: sympy.Expr, masses: Array, seen: Observations) -> sympy.Expr:
     unit = seen.seen(FormulaForce(law, masses).accelerations(data.positions, data.velocities))
     ratios = np.sum(unit * seen.seen(data.accelerations), axis=(0, 2)) / np.sum(unit**2, (0, 2))
     ratio = float(np.median(ratios))
-    scale, factors = law.as_coeff_mul(rational=False)
-    scale *= ratio if np.isfinite(ratio) and ratio else 1.0
-    for total in factors:  # A sum with a constant on every term needs none in front.
-        if total.is_Add and all(term.as_coeff_Mul()[0].is_Float for term in total.args):
-            others = (factor for factor in factors if factor is not total)
-            return sympy.Mul(*others, sympy.Add(*(scale * term for term in total.args)))
-    return sympy.Mul(sympy.Float(scale * (1 + 1e-12)), *factors)  # Unlike any other constant.
+    return with_one_scale(law, ratio if np.isfinite(ratio) and ratio else 1.0)

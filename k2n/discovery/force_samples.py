@@ -6,10 +6,10 @@ import numpy as np
 import sympy
 
 from k2n.arrays import Array
-from k2n.discovery.fit import LawFit, Model
+from k2n.discovery.fit import LawFit
 from k2n.discovery.pair_regression import Pulls
 from k2n.dynamics.forces import MATTERS_ABOVE, FormulaForce
-from k2n.dynamics.laws import Curve
+from k2n.dynamics.laws import Curve, LawForce
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,21 +62,32 @@ def measured_forces(pulls: Pulls, masses: Array, seed: int = 0) -> Forces:
 
 def curve_forces(fit: LawFit[Curve], seed: int = 0) -> Forces:
     """A free curve's force, at distances where it carries a fair share of some acceleration."""
-    pulls = np.abs(Model(fit.law, fit.seen, fit.reference).pulls(fit.estimate.values))
-    pulls *= 1 - np.eye(len(fit.masses))
+    acting = fit.seen.data.trusted[:, None] & ~np.eye(len(fit.masses), dtype=bool)
+    force = LawForce(fit.law, fit.constants, fit.masses)
+    return sampled_curve(force, fit.estimate.covariance, fit.seen.geometry[0], acting, seed)
+
+
+def sampled_curve(
+    curve: LawForce, covariance: Array, distances: Array, acting: Array, seed: int = 0
+) -> Forces:
+    """A free curve's force on the pairs `acting` (i, j), at some of their `distances` (t, i, j).
+
+    The first rows of `covariance` are those of the curve's coefficients.
+    """
+    assert isinstance(curve.law, Curve)
+    pulls = np.abs(curve.pulls(distances)) * acting
     shares = (pulls / (pulls.max(axis=2, keepdims=True) + 1e-300)).mean(axis=0)
-    shares[~fit.seen.data.trusted] = 0.0
     rng = np.random.default_rng(seed)
     first, second = rng.choice(np.argwhere(shares > min(MATTERS_ABOVE, shares.max() / 2)), ROWS).T
-    r = fit.seen.geometry[0][rng.integers(len(pulls), size=ROWS), first, second]
-    basis, terms = fit.law.basis(r), len(fit.constants)
-    radial = basis @ fit.constants
+    r = distances[rng.integers(len(pulls), size=ROWS), first, second]
+    basis, terms = curve.law.basis(r), len(curve.constants)
+    radial = basis @ curve.constants
     # Where the curve is less certain than usual, it counts for less.
-    variance = np.abs(np.sum(basis @ fit.estimate.covariance[:terms, :terms] * basis, axis=1))
+    variance = np.abs(np.sum(basis @ covariance[:terms, :terms] * basis, axis=1))
     sizes = np.hypot(local_sizes(radial), np.sqrt(variance / np.median(variance / radial**2)))
-    masses = fit.masses / fit.masses.max()
-    factor = FormulaForce(fit.law.factor, masses).force(fit.masses[first], fit.masses[second], r)
-    factor = factor / fit.masses.max()
+    masses, unit = curve.masses / curve.masses.max(), curve.masses.max()
+    m1, m2 = curve.masses[[first, second]]
+    factor = FormulaForce(curve.law.factor, masses).force(m1, m2, r) / unit
     return Forces(first, second, r, factor * radial, factor * sizes, masses, "free curve")
 
 

@@ -44,3 +44,24 @@ def free_exponents(law: sympy.Expr) -> sympy.Expr:
         lambda node: node.is_Pow and node.exp.is_Rational and node.base.has(R),
         lambda node: node.base ** sympy.Float(node.exp),
     )
+
+
+def with_one_scale(law: sympy.Expr, ratio: float = 1.0) -> sympy.Expr:
+    """`ratio` times the law, with a constant that sets its size and none to spare."""
+    scale, factors = law.as_coeff_mul(rational=False)
+    scale *= ratio
+    for total in factors:  # A sum with a constant on every term needs none in front.
+        if total.is_Add and all(term.as_coeff_Mul()[0].is_Float for term in total.args):
+            others = (factor for factor in factors if factor is not total)
+            return sympy.Mul(*others, sympy.Add(*(scale * term for term in total.args)))
+    return sympy.Mul(sympy.Float(scale * (1 + 1e-12)), *factors)  # Unlike any other constant.
+
+
+def is_own_mass_idle(law: sympy.Expr) -> bool:
+    """Whether a body's own mass cancels from its acceleration."""
+    return not (split_law(law)[0] / M1).has(M1)
+
+
+def is_newtonian(law: sympy.Expr) -> bool:
+    """Whether a law is a number times m1·m2/r², whose constant is then G."""
+    return bool((law * R**2 / (M1 * M2)).is_number)

@@ -18,10 +18,11 @@ from k2n.discovery.candidates import (
 )
 from k2n.discovery.fit import LawFit, fit_formula
 from k2n.discovery.force_samples import Forces, curve_forces, measured_forces, radial_forces
+from k2n.discovery.frames import Observations
 from k2n.discovery.laws import count_nodes, split_law
 from k2n.discovery.pair_regression import Pulls
 from k2n.discovery.selection import Scored, possible_gain, rank
-from k2n.discovery.starts import Start
+from k2n.discovery.starts import Start, scan_powers
 from k2n.dynamics.forces import M1, M2, R
 from k2n.stats.score import NATS_PER_NODE, TIED_WITHIN
 from k2n.symbolic import Front
@@ -110,6 +111,15 @@ def power_law(curve: LawFit, start: Start) -> Candidate:
     factor = curve.law.factor
     masses = start.scan.masses if factor == M1 * M2 else curve.masses
     return Candidate(factor * R ** sympy.Float(start.scan.power), masses)
+
+
+def power_fits(frames: Sequence[Observations]) -> list[LawFit]:
+    """The best power of distance in each frame, with no search."""
+    fits = []
+    for seen in frames:
+        scan = scan_powers(seen)
+        fits.append(fit_formula(M1 * M2 * R ** sympy.Float(scan.power), scan.masses, seen))
+    return [fit for fit in fits if fit.is_finite]
 
 
 def _with_other_factors(ranking: list[Scored], start: Start) -> list[Scored]:

@@ -7,20 +7,15 @@ import numpy as np
 import sympy
 
 from k2n.arrays import Array
+from k2n.discovery.conclusion import Parameter
 from k2n.discovery.fit import LawFit, fit_formula
 from k2n.discovery.laws import power_of, split_law
 from k2n.discovery.uncertainty import standard_errors
+from k2n.dynamics.laws import Formula
 from k2n.stats.score import TIED_WITHIN
 
 OPEN_ABOVE = 0.5 / 6  # With a larger sigma, two halves may both be within three sigmas.
 UNBOUNDED_ABOVE = 0.5  # Other constants are fitted by their logarithms.
-
-
-class Parameter(NamedTuple):
-    """A value and its standard error, which is infinite where the data set no bound."""
-
-    value: float
-    sigma: float
 
 
 class FinalLaw(NamedTuple):
@@ -41,30 +36,44 @@ def finish(free: LawFit, tied: Sequence[LawFit] = ()) -> FinalLaw:
     """
     formula, fit = free.law, free
     sigmas, mass_sigmas = standard_errors(free)
-    values, allowed = formula.values(free.constants), rounding_limit(sigmas)
-    nearest = np.where(
-        abs(values - values.round()) < allowed, values.round(), (2 * values).round() / 2
-    )
-    is_round = formula.is_exponent & (abs(values - nearest) < allowed) & (nearest != 0)
-    # One constant with no bound may be the overall factor. A second one shapes the curve.
-    unbounded = np.sum(~formula.is_exponent & ~(sigmas < UNBOUNDED_ABOVE))
-    is_open = bool(unbounded > 1 or np.any(formula.is_exponent & ~(sigmas < OPEN_ABOVE)))
-    exponent = None
-    if (power := power_of(formula.template)) in formula.constants:
-        exponent = _parameters(free, sigmas)[str(power)]
+    nearest, is_round = round_exponents(formula, free.constants, sigmas)
+    is_open, exponent = is_shape_open(formula, sigmas), exponent_of(formula, free.constants, sigmas)
     shifts = [mass_shift(rival, tied[0], free.reference) for rival in tied]
     if is_round.any():
-        numbers = map(_number, np.where(is_round, nearest, values), is_round)
-        law = formula.template.xreplace(dict(zip(formula.constants, numbers, strict=True)))
+        law = with_round_exponents(formula, np.where(is_round, nearest, free.constants), is_round)
         fit = fit_formula(law, free.masses, free.seen, free.shared_discrepancy)
-        sigmas, rounded_sigmas = standard_errors(fit)
+        formula, (sigmas, rounded_sigmas) = fit.law, standard_errors(fit)
         mass_sigmas = np.maximum(mass_sigmas, rounded_sigmas) if is_open else rounded_sigmas
         shifts.append(mass_shift(free, fit, fit.reference))
-    for rival in tied:  # Another function of the masses may leave free what this one pins down.
-        if split_law(rival.force.law)[0] != split_law(tied[0].force.law)[0]:
+    factors = [split_law(rival.force.law)[0] for rival in tied]
+    for rival, factor in zip(tied, factors, strict=True):
+        if factor != factors[0]:  # It may leave free what this function of the masses pins down.
             mass_sigmas = np.maximum(mass_sigmas, _ratio_sigmas(rival, fit.reference))
     mass_sigmas = np.hypot(mass_sigmas, np.abs([0 * fit.masses, *shifts]).max(axis=0))
-    return FinalLaw(fit, _parameters(fit, sigmas), mass_sigmas, exponent, is_open)
+    return FinalLaw(fit, parameters(formula, fit.constants, sigmas), mass_sigmas, exponent, is_open)
+
+
+def round_exponents(formula: Formula, fitted: Array, sigmas: Array) -> tuple[Array, Array]:
+    """The whole number or half nearest to each fitted number, and which exponents may be that."""
+    allowed = rounding_limit(sigmas)
+    nearest = np.where(
+        abs(fitted - fitted.round()) < allowed, fitted.round(), (2 * fitted).round() / 2
+    )
+    return nearest, formula.is_exponent & (abs(fitted - nearest) < allowed) & (nearest != 0)
+
+
+def with_round_exponents(formula: Formula, fitted: Array, is_round: Array) -> sympy.Expr:
+    """The formula with these numbers, of which those that are round are no longer to be fitted."""
+    values = zip(formula.values(fitted), is_round, strict=True)
+    numbers = (sympy.Rational(round(2 * x), 2) if flag else sympy.Float(x) for x, flag in values)
+    return formula.template.xreplace(dict(zip(formula.constants, numbers, strict=True)))
+
+
+def is_shape_open(formula: Formula, sigmas: Array) -> bool:
+    """Whether the errors of a formula's fitted numbers leave its dependence on distance open."""
+    # One constant with no bound may be the overall factor. A second one shapes the curve.
+    unbounded = np.sum(~formula.is_exponent & ~(sigmas < UNBOUNDED_ABOVE))
+    return bool(unbounded > 1 or np.any(formula.is_exponent & ~(sigmas < OPEN_ABOVE)))
 
 
 def rounding_limit(sigma: Array) -> Array:
@@ -86,13 +95,22 @@ def _ratio_sigmas(fit: LawFit, reference: int) -> Array:
     return np.where(np.arange(len(sigmas)) == reference, 0.0, sigmas)
 
 
-def _number(value: float, is_round: bool) -> sympy.Expr:
-    return sympy.Rational(value) if is_round else sympy.Float(value)
-
-
-def _parameters(fit: LawFit, sigmas: Array) -> dict[str, Parameter]:
-    values = fit.law.values(fit.constants)
+def parameters(formula: Formula, fitted: Array, sigmas: Array) -> dict[str, Parameter]:
+    """A formula's constants by name, from the numbers that were fitted and their `sigmas`."""
+    values = formula.values(fitted)
     relative = np.where(sigmas < UNBOUNDED_ABOVE, sigmas * np.abs(values), np.inf)
-    sigmas = np.where(fit.law.is_exponent, np.where(sigmas < 1, sigmas, np.inf), relative)
+    sigmas = np.where(formula.is_exponent, np.where(sigmas < 1, sigmas, np.inf), relative)
     measured = map(Parameter, values.tolist(), sigmas.tolist())
-    return dict(zip(map(str, fit.law.constants), measured, strict=True))
+    return dict(zip(map(str, formula.constants), measured, strict=True))
+
+
+def correlations(formula: Formula, covariance: Array) -> Array:
+    """Between a formula's constants, from a `covariance` whose first rows are theirs."""
+    own = covariance[: len(formula.constants), : len(formula.constants)]
+    scales = np.sqrt(np.diag(own)) * np.where(formula.is_exponent, 1, formula.signs)
+    return np.nan_to_num(own / np.outer(scales, scales)).clip(-1, 1)
+
+
+def exponent_of(formula: Formula, fitted: Array, sigmas: Array) -> Parameter | None:
+    """The power of r, if the formula is a power whose exponent was fitted."""
+    return parameters(formula, fitted, sigmas).get(str(power_of(formula.template)))

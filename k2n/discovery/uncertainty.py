@@ -20,8 +20,9 @@ HIDDEN_COMPANIONS = 0.01
 def standard_errors(fit: LawFit) -> tuple[Array, Array]:
     """The sigma of each of `fit.constants` as fitted, and of each mass; infinite for no bound.
 
-    Three variances add up: that of the residuals, as they are correlated in time; that of errors in
-    the forces, which the fit has absorbed; and that of unseen bodies close to a seen one.
+    Variances add up: that of the residuals, as they are correlated in time; those of errors in the
+    forces, which the fit has absorbed; for exponents, that of a flattening too slight to see; and
+    for masses, that of unseen bodies close to a seen one.
     """
     estimate, model = fit.estimate, Model(fit.law, fit.seen, fit.reference)
     jacobian = model.jacobian(estimate.values)
@@ -85,15 +86,20 @@ def _shifts(fit: LawFit, sensitivity: Array, pulls: Array) -> Array:
     return vectors.reshape(*vectors.shape[:2], -1) @ on_bodies
 
 
+def hidden_errors(fit: LawFit) -> Array:
+    """The share by which the force on each fitted body may be off, by its residuals."""
+    hidden = np.minimum(HIDDEN_PER_VISIBLE * _locked_share(fit) * fit.discrepancy, SHARED_AT_MOST)
+    return np.max([hidden, fit.discrepancy, fit.shared_discrepancy], axis=0)
+
+
 def _pair_discrepancy(fit: LawFit) -> Array:
     """(i, j) the share by which each pair's force may be off, by its bodies' residuals."""
-    sizes, primaries = fit.pull_sizes, fit.pull_sizes.argmax(axis=1)
-    hidden = np.minimum(HIDDEN_PER_VISIBLE * _locked_share(fit) * fit.discrepancy, SHARED_AT_MOST)
-    hidden = np.max([hidden, fit.discrepancy, fit.shared_discrepancy], axis=0)
+    sizes, primaries = fit.pull_sizes, fit.primaries
+    hidden = hidden_errors(fit)
     # An error in a force would show in each of its bodies, as far as that force rules the body.
     shares = sizes / (sizes.max(axis=1, keepdims=True) + 1e-300)
     bounds = fit.seen.spread(hidden, np.inf)[:, None] / (shares + 1e-100)
-    own = fit.seen.spread(hidden, np.median(hidden))
+    own = fit.seen.spread(hidden, float(np.median(hidden)))
     discrepancy = np.minimum(np.minimum(bounds, bounds.T), np.maximum(own, own[:, None]))
     # A pair that circles faster than any that is resolved has a blurred force.
     rates = np.sqrt((sizes + sizes.T) / np.median(fit.seen.geometry[0], axis=0))
@@ -111,9 +117,7 @@ def _locked_share(fit: LawFit) -> Array:
     bodies, residuals = fit.seen.bodies, fit.estimate.residuals
     if fit.law.is_exponent.any():  # A free exponent absorbs that part, so all the rest stands in.
         return np.ones(len(bodies))
-    r, toward = (
-        part[:, bodies, fit.pull_sizes.argmax(axis=1)[bodies]] for part in fit.seen.geometry
-    )
+    r, toward = (part[:, bodies, fit.primaries[bodies]] for part in fit.seen.geometry)
     wave = (r - r.mean(axis=0)) / (r.std(axis=0) + 1e-300)
     in_step = np.einsum("tbd,tbd,tb->b", residuals, toward, wave) / len(r)
     normals = np.linalg.eigh(np.einsum("tbd,tbe->bde", toward, toward))[1][..., 0]
@@ -127,7 +131,7 @@ def _unseen_flattening(fit: LawFit) -> Array:
     Between orbits that looks like another exponent. Within one it shows only as far as the
     distance varies, and noise may hide it there.
     """
-    log_r = np.log(fit.seen.geometry[0][:, np.arange(len(fit.masses)), fit.pull_sizes.argmax(1)])
+    log_r = np.log(fit.seen.geometry[0][:, np.arange(len(fit.masses)), fit.primaries])
     unresolved = relative_noise(fit.seen) / np.sqrt(independent_samples(fit))
     unresolved = fit.seen.spread(unresolved, np.median(unresolved))
     return np.minimum(unresolved / (log_r.std(axis=0) + 1e-12), POINT_MASS_TOLERANCE)

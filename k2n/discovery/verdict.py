@@ -1,10 +1,13 @@
 """Whether a fitted law holds, and if it does not, what the motion shows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from k2n.arrays import Array, body_rms, rms
 from k2n.discovery.fit import LawFit
 from k2n.discovery.frames import Observations
+from k2n.orbits.model import Orbits
 
 MISFIT_LIMIT, UNEXPLAINED_ABOVE = 0.02, 0.3
 BLOCK = 30
@@ -75,6 +78,17 @@ def holds(fit: LawFit, holdout: Observations, is_distance_open: bool) -> bool:
     )
 
 
+def frame_notes(names: Sequence[str], orbits: Orbits) -> list[str]:
+    """What a reader should know of the frame in which the motion was fitted."""
+    if orbits.origins is None:
+        still = np.flatnonzero(~orbits.acting.any(axis=1))
+        return [f"{names[body]} is held still, so its motion is not fitted." for body in still]
+    return [
+        "All the bodies share an acceleration, as if the origin moved or a distant body pulled, "
+        f"so motion relative to {names[orbits.origins[0]]} was fitted."
+    ]
+
+
 def diagnose(curve: LawFit) -> str:
     """What the best free curve's residuals show, where no formula fits."""
     seen, left = curve.seen, min(float(np.median(curve.errors)), 1.0)
@@ -85,7 +99,8 @@ def diagnose(curve: LawFit) -> str:
     if left > MISFIT_LIMIT and _may_be_projected(curve):
         return (
             f"{shown}, though what is left points along the separations. The table may hold an "
-            "orbit that is seen in projection, as on the sky, whose true distances are longer."
+            "orbit that is seen in projection, as on the sky, whose true distances are longer. "
+            "Give it as a sky table, of offsets from one body: time,body,dra,ddec."
         )
     if left < MISFIT_LIMIT or (left < UNEXPLAINED_ABOVE and _keeps_momenta(curve)):
         return "A force between pairs fits the motion, but no short formula was found for it."

@@ -1,11 +1,11 @@
 """Fit orbits to measurements by maximum likelihood, and judge the fit by its residuals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from k2n.arrays import Array
+from k2n.arrays import Array, rms
 from k2n.dynamics.laws import LIGHTEST
 from k2n.orbits.measurements import Measurements, NormalPoints
 from k2n.orbits.model import Orbits, Parts
@@ -33,6 +33,8 @@ class OrbitFit:
     """One over each residual's variance, less for an outlier."""
     jacobian: Array
     """(rows, free parameters), as of the last step."""
+    first_time: float
+    """That of the earliest row behind the normal points."""
 
     @property
     def priors(self) -> Array:
@@ -51,8 +53,8 @@ class OrbitFit:
         return times
 
     @cached_property
-    def covariance(self) -> Array:
-        """Of all the numbers in `Parts.joined`. It is zero for those that are held.
+    def root(self) -> Array:
+        """(numbers, free parameters) a square root of the `covariance`.
 
         Each group's variance allows for the parameters that it alone fixes, and for its own
         uncertainty. Error bars that are given are never shrunk.
@@ -66,8 +68,19 @@ class OrbitFit:
         information = (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM + 3)  # Student's is less.
         weights = information * weights / factors / self.correlation_times
         root = _whitened(self.jacobian, weights, priors)[1]
-        root = self.orbits.derivatives(self.priors > 0).joined() @ root
-        return root @ root.T
+        return self.orbits.derivatives(self.priors > 0).joined() @ root
+
+    @cached_property
+    def covariance(self) -> Array:
+        """Of all the numbers in `Parts.joined`. It is zero for those that are held."""
+        return self.root @ self.root.T
+
+    def given(self, numbers: Array, values: Array) -> Orbits:
+        """The orbits with some `numbers` set to `values`, and the rest moved to make up for it."""
+        vector, root = self.orbits.parts.joined(), self.root
+        step = np.linalg.lstsq(root[numbers], values - vector[numbers], rcond=None)[0]
+        moved = self.orbits.with_vector(vector + root @ step)
+        return replace(moved, masses=moved.masses.clip(LIGHTEST))
 
     @property
     def sigmas(self) -> Parts:
@@ -86,6 +99,23 @@ class OrbitFit:
         is_smooth = lagged > np.maximum(squares, counts / 2) / 2 + np.sqrt(counts)
         is_far = np.bincount(data.groups, is_lost(data, self.residuals)) > counts / 4
         return bool(np.isfinite(self.loss) and not np.any(is_smooth | is_far))
+
+    @property
+    def relative_error(self) -> float:
+        """The RMS residual, as a share of the motion's size."""
+        return float(rms(self.residuals / self.data.scales))
+
+    def error_on(self, rows: Measurements) -> float:
+        """`relative_error` for other measurements, such as later ones; infinite if it is lost."""
+        errors = (rows.values - rows.predict(self.orbits)) / rows.scales
+        return float(np.nan_to_num(rms(errors), nan=np.inf, posinf=np.inf))
+
+    def chi_squared(self, rows: Measurements) -> dict[str, float]:
+        """`chi2` and `dof` of those `rows` that have error bars; empty if none has."""
+        if not len(rows := rows.take(rows.has_bars)):
+            return {}
+        z = (rows.values - rows.predict(self.orbits)) / rows.sigmas
+        return {"chi2": float(z @ z), "dof": len(z) - self.jacobian.shape[1]}
 
     def score(self, nodes: int = 0, correlation_time: float = 1.0) -> float:
         """The description length in nats, for a law of so many `nodes`."""
@@ -146,8 +176,8 @@ def fit_orbits(
     noise, z = estimate.noise, estimate.residuals
     loss = float(noise.losses(z)[:count].sum()) if np.isfinite(estimate.loss) else np.inf
     residuals, weights = z[:count, 0, 0] * points.sigmas, noise.weights(z)[:count, 0]
-    best = orbits(estimate.values)
-    return OrbitFit(best, points, residuals, loss, weights / points.sigmas**2, jacobian)
+    best, first = orbits(estimate.values), float(normal.rows.times.min())
+    return OrbitFit(best, points, residuals, loss, weights / points.sigmas**2, jacobian, first)
 
 
 def is_lost(data: Measurements, residuals: Array) -> Array:

@@ -13,6 +13,7 @@ from k2n.dynamics.sensitivities import Derivatives, integrate
 
 # f(x + ih) = f(x) + ih·f'(x) to rounding, so formulas need no derivatives of their own.
 COMPLEX_STEP = 1e-60j
+LOOSE_EXPONENT, LOOSE_LOGARITHM = 3.0, 100.0
 
 
 class Parts(NamedTuple):
@@ -59,6 +60,17 @@ class Orbits:
     def force(self) -> LawForce:
         return LawForce(self.law, self.constants, self.masses)
 
+    @property
+    def acting(self) -> Array:
+        """`pairs`, written out."""
+        return ~np.eye(len(self.masses), dtype=bool) if self.pairs is None else self.pairs
+
+    @property
+    def gm(self) -> float:
+        """Under an inverse square, G times the total mass of the bodies that pull."""
+        constant = self.law.pull(self.constants, *np.ones((3, 1)))[0]
+        return float(constant * self.masses[self.acting.any(axis=0)].sum())
+
     def split(self, vector: Array) -> Parts:
         """The inverse of `Parts.joined`."""
         ends = np.cumsum([part.size for part in self.parts])[:-1]
@@ -70,6 +82,11 @@ class Orbits:
         known = self.priors or Parts(*(np.full(part.shape, np.inf) for part in self.parts))
         given = {k: np.broadcast_to(v, getattr(self, k).shape) for k, v in priors.items()}
         return replace(self, priors=known._replace(**given))
+
+    def with_law(self, law: Formula) -> "Orbits":
+        """Under another formula, from its own constants, with priors that only keep them finite."""
+        priors = np.where(law.is_exponent, LOOSE_EXPONENT, LOOSE_LOGARITHM)
+        return replace(self, law=law, constants=law.start).with_priors(constants=priors)
 
     def with_vector(self, vector: Array) -> "Orbits":
         """With the numbers of `Parts.joined`."""

@@ -34,6 +34,7 @@ def run_case(case: Case) -> Outcome:
     """Simulate a world, hand `discover` its positions alone, and mark the result."""
     world = draw_world(case.seed, case.kind, case.bodies)
     found = discover(world.table(velocities=False, noise=case.noise, seed=case.seed))
+    assert isinstance(found, Discovery)
     return Outcome(case, world, found, mark(world, found))
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from k2n.discovery.discover import discover, load
+from k2n.discovery.discover import find_law, load, with_orbit_fit
 from k2n.discovery.proposals import search_messages
 from k2n.discovery.result import Discovery
 from k2n.graphnet.messages import read_messages
@@ -29,4 +29,4 @@ def message_fronts(data: str = "", seed: int = 0, engine: str = "exhaustive") ->
 @cached
 def discovery(data: str = "", seed: int = 0) -> Discovery:
     """`discover`, with every other option at its default."""
-    return discover(data or None, seed=seed)
+    return with_orbit_fit(find_law(load(data or None, seed), seed=seed))

@@ -32,26 +32,26 @@ def mark(world: World, found: Discovery) -> Marks:
 
     Wrong means that a determined mass is 10% off, or that its pull on the others is 2% off.
     """
-    if found.law is None or found.final is None or found.search is None:
+    if found.law is None or found.force is None or found.forces is None:
         return Marks("no law")
     data = world.data.select(found.names)
     truth = replace(
         world.model, masses=world.model.masses[[world.data.names.index(n) for n in found.names]]
     )
-    acceleration_error = overall_error(found.final.fit.force, data.split()[1])
+    acceleration_error = overall_error(found.force, data.split()[1])
 
-    rows = found.search.forces
+    rows = found.forces
     ours, true = (
         model.force(model.masses[rows.first], model.masses[rows.second], rows.r)
         / model.masses[rows.first]
-        for model in (found.final.fit.force, truth)
+        for model in (found.force, truth)
     )
     is_determined = np.array([record["determined"] for record in found.mass_records.values()])
     misses = (ours - true) / local_sizes(true)
     force_error = float(rms(misses * is_determined[rows.second]))
 
-    ratios = truth.masses / truth.masses[found.final.fit.reference]
-    mass_errors = np.abs(found.final.fit.masses / ratios - 1)
+    ratios = truth.masses / truth.masses[found.force.masses.argmax()]
+    mass_errors = np.abs(found.force.masses / ratios - 1)
     if force_error > WRONG_FORCE or np.any(mass_errors[is_determined] > WRONG_MASS):
         outcome = "wrong"
     elif max(acceleration_error, mass_errors.max()) < TOLERANCE and is_determined.all():

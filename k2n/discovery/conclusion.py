@@ -1,0 +1,69 @@
+"""What a discovery concludes, whether from accelerations or from an orbit fit."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+
+from k2n.arrays import Array
+from k2n.dynamics.forces import FormulaForce
+from k2n.dynamics.laws import Formula
+from k2n.orbits.model import Orbits
+
+DETERMINED_BELOW = 0.025
+
+
+class Parameter(NamedTuple):
+    """A value and its standard error, which is infinite where the data set no bound."""
+
+    value: float
+    sigma: float
+
+    def record(self) -> dict[str, float | None]:
+        """As `result.json` holds it."""
+        return {"value": self.value, "sigma": self.sigma if np.isfinite(self.sigma) else None}
+
+    def text(self) -> str:
+        """To the second digit of the error, as in "-2.0039 ± 0.0034"."""
+        if not 0 < self.sigma < np.inf:
+            return f"{self.value:.4g}, with no bound"
+        size = max(abs(self.value), self.sigma)
+        power = 0 if 1e-3 <= size < 1e6 else int(np.floor(np.log10(size)))
+        value, sigma = self.value / 10.0**power, self.sigma / 10.0**power
+        digits = int(np.clip(1 - np.floor(np.log10(sigma)), 0, 12))
+        text = f"{value:.{digits}f} ± {sigma:.{digits}f}"
+        return f"({text})e{power}" if power else text
+
+
+class Ranked(NamedTuple):
+    """A fitted formula, with its relative error and its score above that of the chosen one."""
+
+    formula: sympy.Expr
+    size: int
+    excess_error: float
+    score: float
+
+
+class Conclusion(NamedTuple):
+    """A law that holds, with the masses, their errors and what limits them."""
+
+    force: FormulaForce
+    formula: Formula
+    constants: dict[str, Parameter]
+    correlations: Array
+    """(constants, constants)."""
+    exponent: Parameter | None
+    """The power of r before rounding, if the law is a power."""
+    mass_sigmas: Array
+    gm: Parameter | None
+    """G times the total mass, for two bodies under an inverse square."""
+    open_parts: list[str]
+    rivals: list[sympy.Expr]
+    """Other formulas that the data cannot tell from the law."""
+    orbits: Orbits
+    """The motion at the end of the data, from which to predict."""
+    notes: list[str]
+    missed: Mapping[str, float] = MappingProxyType({})
+    """The training error of each body that the law misses, though it holds for the others."""

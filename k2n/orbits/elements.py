@@ -1,0 +1,76 @@
+"""The elements of an orbit round a fixed centre, under any law, by quadrature."""
+
+import numpy as np
+from scipy.optimize import brentq
+
+from k2n.arrays import Array
+from k2n.orbits.fit import OrbitFit
+from k2n.orbits.model import Orbits
+
+NAMES = (
+    *("period", "pericentre_time", "semi_major_axis", "eccentricity"),
+    *("inclination_deg", "node_deg", "pericentre_angle_deg"),
+)
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
+_REACH = np.exp(np.append(0, np.geomspace(1e-4, 12, 60)))  # Where to look for a turning point.
+
+
+def elements(orbits: Orbits, body: int) -> Array:
+    """The `NAMES` of a body's orbit round body 0; NaN where it is not bound.
+
+    The period runs from one pericentre to the next, and the pericentre is the one nearest to the
+    epoch. Axes point east, north and away. The angles are those of visual binaries: the node, where
+    the body recedes through the sky's plane, is counted east of north.
+    """
+    x, v = orbits.states[:, body][:, [1, 0, 2]]  # North, east and away.
+    r, spin = np.linalg.norm(x), np.cross(x, v)
+    h, (own, central) = np.linalg.norm(spin), orbits.masses[[body, 0]]
+
+    def squared_speed(radii: Array) -> Array:
+        half = np.log(radii / r)[..., None] / 2
+        between = r * np.exp(half * (_NODES + 1))
+        work = half * between * orbits.law.pull(orbits.constants, own, central, between) @ _WEIGHTS
+        return v @ v - 2 * work - (h / radii) ** 2
+
+    def turning(radii: Array) -> float:
+        beyond = np.flatnonzero(squared_speed(radii[1:]) < 0)
+        if not len(beyond):
+            return np.nan
+        if squared_speed(radii[beyond[0]]) <= 0:
+            return radii[beyond[0]]
+        return brentq(squared_speed, *radii[beyond[0] : beyond[0] + 2], xtol=1e-15 * r)
+
+    near, far = turning(r / _REACH), turning(r * _REACH)
+    a, e = (far + near) / 2, (far - near) / (far + near)
+
+    def swept(anomaly: float) -> Array:
+        """The time and the angle from pericentre, where the distance is a·(1 - e·cos anomaly)."""
+        anomalies = anomaly * (_NODES + 1) / 2
+        radii = a * (1 - e * np.cos(anomalies))
+        steps = a * e * np.abs(np.sin(anomalies)) / np.sqrt(np.abs(squared_speed(radii)) + 1e-300)
+        return anomaly / 2 * np.array([steps, steps * h / radii**2]) @ _WEIGHTS
+
+    since, turned = swept(np.copysign(np.arccos(np.clip((1 - r / a) / e, -1, 1)), x @ v))
+    node = np.cross([0, 0, 1], spin)
+    from_node = np.arctan2(np.cross(node, x) @ spin / h, node @ x)
+    angles = np.arccos(spin[2] / h), np.arctan2(node[1], node[0]), from_node - turned
+    return np.array([2 * swept(np.pi)[0], orbits.epoch - since, a, e, *np.degrees(angles) % 360])
+
+
+def element_sigmas(fit: OrbitFit, body: int, scale: int) -> Array:
+    """The errors of `elements`, with the axis times the exponential of the nuisance `scale`."""
+    orbits, vector = fit.orbits, fit.orbits.parts.joined()
+    matters = orbits.split(np.zeros(len(vector), bool))
+    matters.constants[:] = matters.states[:, body] = matters.nuisance[scale] = True
+    is_used = matters.joined()
+    steps = np.zeros((is_used.sum(), len(vector)))
+    triangle = np.asarray(np.linalg.qr(fit.root[is_used].T, mode="r"))
+    steps[: len(triangle), is_used] = triangle / 100  # Small enough to be linear.
+
+    def moved(step: Array) -> Array:
+        other = orbits.with_vector(vector + step)
+        return elements(other, body) * np.exp(other.nuisance[scale] * (np.arange(7) == 2))
+
+    changes = np.array([moved(step) for step in steps]) - moved(0 * vector)
+    changes[:, 4:] = (changes[:, 4:] + 180) % 360 - 180
+    return 100 * np.linalg.norm(changes, axis=0)

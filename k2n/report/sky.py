@@ -1,0 +1,51 @@
+"""The `report.html` of a discovery on a sky table."""
+
+import pandas as pd
+import sympy
+
+from k2n.discovery.sky import SkyDiscovery
+from k2n.figures import sky as draw
+from k2n.report.page import Section, render
+
+
+def sky_report(result: SkyDiscovery) -> str:
+    """One page on the orbits as seen, their elements, and the formulas."""
+    sections = [
+        Section(
+            "On the sky",
+            f"{result.table.source}: north is up, and east is to the left.",
+            draw.plot_sky(result),
+            "Dots for each body's offsets from the centre, and a line for its fitted orbit.",
+        )
+    ]
+    if result.fit:
+        sections.append(
+            Section(
+                "Through time",
+                "The measurements with their error bars, and the fit, in the same colours.",
+                draw.plot_against_time(result),
+                "Offsets east and north, and any radial velocities, against time.",
+            )
+        )
+    if result.law is not None:
+        mirror = " The node may lie 180° round: only velocities tell which side is the nearer."
+        sections.append(
+            Section(
+                "Orbits",
+                "In the table's own units. The period runs from one pericentre to the next."
+                + mirror * (not result.has_velocities),
+                table=result.orbits.reset_index(),
+            )
+        )
+    if result.candidates:
+        columns = ["formula", "size", "RMS residual ÷ orbit", "score"]
+        sections.append(
+            Section(
+                "Candidates",
+                "Each formula was fitted through the integrator, with its exponents free. The "
+                "score is its description length in nats, above that of the first row.",
+                table=pd.DataFrame(result.candidates, columns=columns),
+            )
+        )
+    law = None if result.law is None else sympy.Eq(sympy.Symbol("F"), result.law, evaluate=False)
+    return render("Force law and orbits", result.findings(), result.warnings, sections, law)
