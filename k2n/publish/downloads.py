@@ -10,7 +10,10 @@ from k2n.publish.sources import Book, code_cells, tags
 
 def how_to_install(repository: dict[str, str]) -> str:
     """Markdown that says what a notebook needs."""
-    where, command = " In a clone of its repository, run:", 'pip install ".[book]"'
+    where, command = (
+        " To install it, run this in a clone of its repository:",
+        'pip install ".[book]"',
+    )
     if repository["url"]:
         where, command = " To install it, run:", f'pip install "{_requirement(repository)}"'
     return (

@@ -11,12 +11,15 @@ from typing import Any
 
 from k2n.errors import require
 
-NOT_CONTENT = ".headerlink, .caption-number, .eqno, .launch, .admonition-title, summary, style"
+NOT_CONTENT = ".headerlink, .caption-number, .eqno, .launch a, .admonition-title, summary, style"
 
 
 def write_index(html: Path, pages: Sequence[str]) -> None:
     """Replace the `searchindex.js` of a rendered site."""
-    sections = [section for page in pages for section in _sections(html / f"{page}.html")]
+    articles = {f"{page}.html": article_of(html / f"{page}.html") for page in pages}
+    for article in list(articles.values())[1:]:  # Every page has the same note, and one will do.
+        article.select_one(".install").extract()
+    sections = [section for each in articles.items() for section in _sections(*each)]
     index = json.dumps(sections, ensure_ascii=False, separators=(",", ":"))
     # A script rather than JSON, which a page opened from disk would not be let fetch.
     (html / "searchindex.js").write_text(f"searchSections({index});", encoding="utf-8")
@@ -28,8 +31,7 @@ def article_of(path: Path) -> Any:
     return page.select_one("article.bd-article")
 
 
-def _sections(path: Path) -> Iterator[dict[str, Any]]:
-    article = article_of(path)
+def _sections(file: str, article: Any) -> Iterator[dict[str, Any]]:
     for element in article.select(NOT_CONTENT):
         element.extract()
     for power in article.select("sup"):
@@ -40,7 +42,7 @@ def _sections(path: Path) -> Iterator[dict[str, Any]]:
         section = heading.parent.extract()
         minor = [_text(part.extract()) for part in section.select("pre, tr, .claim, .source > p")]
         yield {
-            "link": path.name if heading.name == "h1" else f"{path.name}#{section['id']}",
+            "link": file if heading.name == "h1" else f"{file}#{section['id']}",
             "chapter": chapter,
             "title": _text(heading),
             "prose": [_text(paragraph) for paragraph in section.select("p, dt")],
