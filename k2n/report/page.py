@@ -47,7 +47,10 @@ def render(
 
 
 def constants_section(
-    template: sympy.Expr, constants: pd.DataFrame, correlations: pd.DataFrame, text: str = ""
+    template: sympy.Basic | None,
+    constants: pd.DataFrame,
+    correlations: pd.DataFrame,
+    text: str = "",
 ) -> Section:
     """The named constants of a formula, each with its standard error and its correlations."""
     symbols = [sympy.Symbol(name) for name in constants.index]
