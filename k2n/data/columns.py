@@ -57,7 +57,7 @@ def rows_by_body(table: pd.DataFrame, source: str, body: str, like: Units | None
     """
     labels = list(table.columns)
     columns = columns_of(labels, source)
-    is_long = "body" in columns or {"x", "y"} <= columns.keys()
+    is_long = {"x", "y"} <= columns.keys() or {"x", "body"} <= columns.keys()
     wide = {} if is_long else columns_by_body(labels, source)
     shared = {name: columns[name] for name in ("time", "run") if name in columns}
     layouts = {name: shared | own for name, own in wide.items()} or {body: columns}

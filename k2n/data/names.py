@@ -87,6 +87,8 @@ def columns_of(labels: Iterable[str], source: str) -> Columns:
         alike = [column for vector, column in vectors if vector and vector[0] == name]
         plain = [column for column in alike if split_unit(column.label)[0].lower() == name]
         found[name] = _only(plain or alike, name, source)
+    if found.keys() & {"x", "run", "body"} == {"x", "run"} and "traj" in found["run"].stem.lower():
+        found["body"] = found.pop("run")  # Trackers number each particle's trajectory.
     return found
 
 

@@ -168,12 +168,15 @@ def test_arrays_of_times_and_positions(circles):
             read_trajectories((TIMES, wrong))
 
 
-def test_ecsv_and_xlsx(circles, table, tmp_path):
+def test_ecsv_mrt_and_xlsx(circles, table, tmp_path):
     units = {"time": u.s} | dict.fromkeys("xyz", u.km)
     QTable.from_pandas(table.iloc[:, :5], units=units).write(tmp_path / "t.ecsv")
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         pd.DataFrame({"about": ["Simulated."]}).to_excel(book, sheet_name="about", index=False)
         table.to_excel(book, sheet_name="data", index=False, startrow=2, startcol=1)
+    QTable.read(tmp_path / "t.ecsv").write(tmp_path / "t.mrt", format="ascii.mrt")
+    mrt = read_trajectories(tmp_path / "t.mrt")
+    assert mrt.has_units and np.allclose(mrt.positions, circles.states(mrt.times)[0])
     ecsv, xlsx = (read_trajectories(tmp_path / name) for name in ("t.ecsv", "t.xlsx"))
     assert is_exact(circles, ecsv) and ecsv.has_units
     assert is_exact(circles, xlsx) and "Only the sheet 'data'" in xlsx.warnings[0]
@@ -184,6 +187,11 @@ def test_names_that_look_missing_or_like_comments(table, tmp_path):
     table.assign(body=table.body.map(names)).to_csv(tmp_path / "t.csv", index=False)
     data = read_trajectories(tmp_path / "t.csv")
     assert data.names == tuple(names.values()) and not data.warnings
+
+
+@pytest.mark.parametrize("name", ["Trajectory", "TRACK_ID", "planet name", "object"])
+def test_the_usual_names_for_the_body(circles, table, name):
+    assert read_trajectories(table.rename(columns={"body": name})).names == circles.names
 
 
 def test_thirteen_rows_are_enough(circles, table):
