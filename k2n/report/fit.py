@@ -56,7 +56,11 @@ def plot_fit(fit: Fit) -> Figure:
     axes.plot(line, curve, color=PURPLE, lw=1.2, label="formula")
     figure.legend(loc="outside upper center", ncols=4, handletextpad=0.3, columnspacing=1)
     axes.set_ylabel(_label(fit.target))
-    if line[0] > 0 and line[-1] > 100 * line[0] and fit.front.loss != "absolute":
+    if (
+        line[0] > 0
+        and line[-1] > max(100 * line[0], 5 * np.median(line))
+        and fit.front.loss != "absolute"
+    ):
         axes.set_xscale("log")
     if rows.target.min() > 0 and rows.target.max() > 100 * rows.target.min():
         axes.set_ylim(rows.target.min() / 2, rows.target.max() * 2)
