@@ -182,7 +182,8 @@ show(
     "law-front",
     still=plot_front(front),
     caption="The error of the best formula of each size. No short formula comes close, and then at "
-    "one size the error falls off a cliff.",
+    "one size the error falls off a cliff. Errors are weighted to make them relative. "
+    "In the live figure, move the slider to see what each formula leaves unexplained.",
     alt="Error against formula size on a logarithmic scale. The error stays high and then drops by "
     "several powers of ten in a single step.",
     redraws="lemos:front",
@@ -212,7 +213,8 @@ paper's form, then ours divided by theirs is the same number for every example.
 # %%
 m1, m2, x, r = messages.m1, messages.m2, messages.x, messages.r
 papers_form = m1 * m2 * x / r**3 if engine == "pysr" else m1 * m2 / r**2
-ratios = front.chosen.predict(inputs) / papers_form
+ours = front.chosen.predict(inputs)  # On the columns that were searched.
+ratios = ours / papers_form
 claim(
     "force_form_error",
     np.abs(ratios / np.median(ratios) - 1).max(),

@@ -57,8 +57,8 @@ from k2n.synthetic.worlds import simulate
 # <!-- eq:graph-network -->
 #
 # Two things here are unknown: the weights inside the edge model, which decide what function
-# $\mathbf{F}$ is, and the masses. Training will adjust both. (In this book a *weight* is always an
-# adjustable number in a network, and never a body's mass.)
+# $\mathbf{F}$ is, and the masses. Training will adjust both. (A *weight* is one of the network's
+# adjustable numbers. We never use the word for a body's mass.)
 
 # %%
 show(

@@ -1,10 +1,8 @@
-"""The solar system's animations under Plotly's own controls, as a notebook shows them."""
-
-import shutil
+"""The solar system's animations: on the site, and under Plotly's own controls as in a notebook."""
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from k2n.data import bundled
 from k2n.figures.answers import true_ratios
@@ -16,10 +14,9 @@ PLOT = "document.querySelector('.js-plotly-plot')"
 
 
 @pytest.fixture
-def page():
-    found = filter(None, map(shutil.which, ("chromium", "google-chrome", "chromium-browser")))
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=next(found, None)).new_page()
+def page(browser):
+    with browser.new_context() as context:
+        yield context.new_page()
 
 
 def test_choosing_a_system_stops_the_rollout_and_rewinds_it(page):
@@ -42,6 +39,21 @@ def test_choosing_a_system_stops_the_rollout_and_rewinds_it(page):
     assert page.evaluate(f"{PLOT}.layout.xaxis.range[1]") > 100 * reach
     page.locator(".updatemenu-button").first.click(force=True)
     expect(clock).not_to_have_text("day 0")
+
+
+def test_on_the_site_a_new_system_starts_at_day_zero_on_its_own_axes(open_page):
+    with open_page("masses.html") as visit:
+        film = visit.unfold().page.locator("#fig-masses-film")
+        clock, plot = film.locator(".textpoint text"), film.locator(".js-plotly-plot")
+        reach = plot.evaluate("plot => plot.layout.xaxis.range[1]")
+        film.get_by_label("Play").click()
+        expect(clock).not_to_have_text("day 0", timeout=30_000)
+        film.get_by_role("combobox").select_option(label="Sun: Mercury to Mars")
+        wider = "([plot, reach]) => plot.layout.xaxis.range[1] > 100 * reach"
+        visit.page.wait_for_function(wider, arg=[plot.element_handle(), reach])
+        visit.page.wait_for_timeout(1000)  # a film that still played would have moved on
+        expect(clock).to_have_text("day 0")
+        assert visit.faults == []
 
 
 def test_the_film_of_the_masses_has_a_key(page):
