@@ -11,6 +11,7 @@ from k2n.arrays import Array
 from k2n.dynamics.forces import FormulaForce
 from k2n.dynamics.laws import Formula
 from k2n.orbits.model import Orbits
+from k2n.stats.rounding import with_error
 
 DETERMINED_BELOW = 0.025
 
@@ -26,15 +27,7 @@ class Parameter(NamedTuple):
         return {"value": self.value, "sigma": self.sigma if np.isfinite(self.sigma) else None}
 
     def text(self) -> str:
-        """To the second digit of the error, as in "-2.0039 ± 0.0034"."""
-        if not 0 < self.sigma < np.inf:
-            return f"{self.value:.4g}, with no bound"
-        size = max(abs(self.value), self.sigma)
-        power = 0 if 1e-3 <= size < 1e6 else int(np.floor(np.log10(size)))
-        value, sigma = self.value / 10.0**power, self.sigma / 10.0**power
-        digits = int(np.clip(1 - np.floor(np.log10(sigma)), 0, 12))
-        text = f"{value:.{digits}f} ± {sigma:.{digits}f}"
-        return f"({text})e{power}" if power else text
+        return with_error(self.value, self.sigma)
 
 
 class Ranked(NamedTuple):

@@ -135,11 +135,8 @@ def with_orbit_fit(result: Discovery) -> Discovery:
     found = refine(data, fits, result.engine, result.seed)
     if found is None:
         return replace(result, is_orbit_fit_defeated=result.conclusion is not None)
-    earlier = result.conclusion
-    if earlier and not found.is_whole:
-        is_sharper = found.conclusion.mass_sigmas <= earlier.mass_sigmas
-        if is_sharper.mean() <= 0.5:
-            return replace(result, is_orbit_fit_defeated=len(data.runs) == 1)
+    if result.conclusion and not found.improves_on(result.conclusion):
+        return replace(result, is_orbit_fit_defeated=len(data.runs) == 1)
     return replace(result, refinement=found)
 
 

@@ -8,7 +8,7 @@ import sympy
 from k2n.arrays import Array
 from k2n.discovery.fit import LawFit
 from k2n.discovery.pair_regression import Pulls
-from k2n.dynamics.forces import MATTERS_ABOVE, FormulaForce
+from k2n.dynamics.forces import MATTERS_ABOVE, FormulaForce, PairForce
 from k2n.dynamics.laws import Curve, LawForce
 
 if TYPE_CHECKING:
@@ -67,6 +67,17 @@ def curve_forces(fit: LawFit[Curve], seed: int = 0) -> Forces:
     return sampled_curve(force, fit.estimate.covariance, fit.seen.geometry[0], acting, seed)
 
 
+def felt_pairs(
+    force: PairForce, distances: Array, acting: Array, seed: int = 0
+) -> tuple[Array, Array, Array]:
+    """Random bodies i and j of those `acting`, where j's pull on i matters, and their distances."""
+    pulls = np.abs(force.pulls(distances)) * acting
+    shares = (pulls / (pulls.max(axis=2, keepdims=True) + 1e-300)).mean(axis=0)
+    rng = np.random.default_rng(seed)
+    first, second = rng.choice(np.argwhere(shares > min(MATTERS_ABOVE, shares.max() / 2)), ROWS).T
+    return first, second, distances[rng.integers(len(pulls), size=ROWS), first, second]
+
+
 def sampled_curve(
     curve: LawForce, covariance: Array, distances: Array, acting: Array, seed: int = 0
 ) -> Forces:
@@ -75,11 +86,7 @@ def sampled_curve(
     The first rows of `covariance` are those of the curve's coefficients.
     """
     assert isinstance(curve.law, Curve)
-    pulls = np.abs(curve.pulls(distances)) * acting
-    shares = (pulls / (pulls.max(axis=2, keepdims=True) + 1e-300)).mean(axis=0)
-    rng = np.random.default_rng(seed)
-    first, second = rng.choice(np.argwhere(shares > min(MATTERS_ABOVE, shares.max() / 2)), ROWS).T
-    r = distances[rng.integers(len(pulls), size=ROWS), first, second]
+    first, second, r = felt_pairs(curve, distances, acting, seed)
     basis, terms = curve.law.basis(r), len(curve.constants)
     radial = basis @ curve.constants
     # Where the curve is less certain than usual, it counts for less.

@@ -17,7 +17,6 @@ from k2n.discovery.rounding import (
     round_exponents,
     with_round_exponents,
 )
-from k2n.discovery.selection import EXACT
 from k2n.dynamics.forces import M1, M2, FormulaForce
 from k2n.dynamics.laws import Formula
 from k2n.orbits.fit import OrbitFit
@@ -35,7 +34,7 @@ def conclude_from_orbits(
     best = search.ranking[0]
     free = fit = refit(_heaviest_as_unit(best.fit.orbits))
     formula, tied = formula_of(free.orbits), [entry.fit for entry in search.ties]
-    sigmas = np.hypot(free.sigmas.constants, EXACT)
+    sigmas = free.sigmas.constants
     for index in np.flatnonzero(formula.is_exponent & (sigmas > LINEAR_BELOW)):
         sigmas[index] = _profiled(free, index, refit)
     alike = [rival for rival in tied if formula_of(rival.orbits).template == formula.template]
@@ -48,7 +47,7 @@ def conclude_from_orbits(
         moved = free.given(np.flatnonzero(is_round), nearest[is_round])
         law = with_round_exponents(formula, moved.constants, is_round)
         fit = refit(moved.with_law(Formula(law)))
-        formula, sigmas = formula_of(fit.orbits), np.hypot(fit.sigmas.constants, EXACT)
+        formula, sigmas = formula_of(fit.orbits), fit.sigmas.constants
     others, orbits = [free, *tied], fit.orbits
     law = formula.expression(orbits.constants)
     # A longer formula that fits no better is only the law with an idle term.
@@ -137,7 +136,7 @@ def _mass_sigmas(fit: OrbitFit, others: list[OrbitFit]) -> Array:
         ):
             own = other.sigmas.masses / other.orbits.masses[reference]
             sigmas = np.maximum(sigmas, np.hypot(own, own[reference] * ratios))
-    sigmas = np.where(sigmas > 0, np.hypot(spanning(sigmas, shifts), EXACT * masses), np.inf)
+    sigmas = np.where(sigmas > 0, spanning(sigmas, shifts), np.inf)
     return np.where(np.arange(len(masses)) == reference, 0.0, sigmas)
 
 
@@ -145,5 +144,5 @@ def _pair_gm(fit: OrbitFit) -> Parameter:
     orbits, pulls = fit.orbits, fit.orbits.acting.any(axis=0)
     slopes = orbits.split(np.zeros(len(fit.root)))  # Of its logarithm.
     slopes.constants[:], slopes.masses[:] = 1.0, pulls / orbits.masses[pulls].sum()
-    share = np.hypot(np.linalg.norm(slopes.joined() @ fit.root), EXACT)
+    share = np.linalg.norm(slopes.joined() @ fit.root)
     return Parameter(orbits.gm, abs(orbits.gm) * float(share))

@@ -9,7 +9,7 @@ import sympy
 
 from k2n.arrays import Array
 from k2n.discovery.candidates import form_of, search_radially, shortlist
-from k2n.discovery.force_samples import Forces, local_sizes, sampled_curve
+from k2n.discovery.force_samples import Forces, felt_pairs, local_sizes, sampled_curve
 from k2n.discovery.laws import MASS_FACTORS, count_nodes, power_of, split_law, with_one_scale
 from k2n.dynamics.forces import FormulaForce, separations
 from k2n.dynamics.laws import Curve, Formula
@@ -101,6 +101,11 @@ def visited_distances(fit: OrbitFit) -> Array:
     times = np.unique(fit.data.times)
     distances = separations(fit.orbits.path(times[:: 1 + len(times) // 300])[:, 0, ..., 0])[0]
     return np.where(fit.orbits.acting, distances, np.median(distances[:, fit.orbits.acting]))
+
+
+def felt_distances(fit: OrbitFit) -> Array:
+    """Some distances at which the force carries a fair share of a body's acceleration."""
+    return felt_pairs(fit.orbits.force, visited_distances(fit), fit.orbits.acting)[2]
 
 
 def free_curve(fit: OrbitFit, factor: sympy.Expr, terms: int, r: Array | None = None) -> Orbits:

@@ -15,9 +15,14 @@ from k2n.data.trajectories import Trajectories
 from k2n.discovery import verdict
 from k2n.discovery.conclusion import Conclusion
 from k2n.discovery.fit import LawFit
+from k2n.discovery.flattening import flattened_rival, without_flattening
 from k2n.discovery.from_accelerations import last_orbits
 from k2n.discovery.from_orbits import conclude_from_orbits
-from k2n.discovery.orbit_laws import OrbitSearch, search_orbits
+from k2n.discovery.orbit_laws import (
+    OrbitSearch,
+    rank_orbits,
+    search_orbits,
+)
 from k2n.discovery.selection import EXACT
 from k2n.dynamics.laws import CURVE_TERMS
 from k2n.orbits.fit import OrbitFit, fit_orbits
@@ -32,8 +37,8 @@ MOST_DERIVATIVES = 4e6  # Normal points times parameters. It limits the span tha
 FIRST_WINDOW, WIDEST_BIN = 4.0, 0.5
 FEWEST_STEPS, FEWEST_BINS = 8, 150
 DEFEATED = (
-    "An orbit fit could not follow the motion over the whole span: the motion may be chaotic, or "
-    "the law may be incomplete. The result rests on the accelerations alone."
+    "An orbit fit could not follow the motion under any short formula. The motion may be chaotic, "
+    "or a body may be missing or flattened. The result rests on the accelerations alone."
 )
 
 
@@ -48,6 +53,12 @@ class Refinement(NamedTuple):
     is_whole: bool
     """Whether they are all the training rows."""
     holdout_error: float
+
+    def improves_on(self, earlier: Conclusion) -> bool:
+        """Whether it is the firmer in its law and, if it used only some rows, in most masses."""
+        is_open = "distance" in {*self.conclusion.open_parts} - {*earlier.open_parts}
+        is_sharper = np.mean(self.conclusion.mass_sigmas <= earlier.mass_sigmas) > 0.5
+        return not (is_open or self.search.is_approximate) and bool(self.is_whole or is_sharper)
 
 
 def can_sharpen(data: Trajectories, fit: LawFit | None) -> bool:
@@ -89,17 +100,23 @@ def refine(data: Trajectories, fits: Sequence[LawFit], engine: str, seed: int) -
 
     starts = [_start(snapshots, fit) for fit in fits[:MOST_STARTS]]
     starts = [framed for start in starts for framed in _frames(start, data)]
-    search = search_orbits(fitter(starts), fitter, CURVE_TERMS, engine, seed)
+    rivals = fitter(starts)
+    flattened = flattened_rival(rank_orbits(rivals)[0], fitter)
+    search = search_orbits([flattened] if flattened else rivals, fitter, CURVE_TERMS, engine, seed)
     best = search.ranking[0].fit
     if not best.is_noise:
         return None
     fitted = training.take(training.times >= best.first_time)
     points = NormalPoints(fitted, width)
+    pulled = fit_orbits(_with_shared_pull(best.orbits), points)
+    search = search._replace(ranking=rank_orbits([pulled, *(e.fit for e in search.ranking)]))
     conclusion, fit, _ = conclude_from_orbits(search, lambda orbits: fit_orbits(orbits, points))
     onward = rows.take(rows.times >= best.first_time)
     latest = grow([fit.orbits], onward, best.first_time, end - best.first_time, width)[0][0]
     if not (fit.is_noise and latest.is_noise):
         return None
+    if flattened and search.ranking[0].fit.orbits.law is flattened.orbits.law:
+        conclusion = without_flattening(conclusion, fit)
     notes = verdict.frame_notes(data.names, fit.orbits) + conclusion.notes
     conclusion = conclusion._replace(orbits=latest.orbits.at(float(last)), notes=notes)
     error = fit.error_on(rows.take(rows.times >= end))
@@ -112,7 +129,14 @@ def _start(snapshots: Trajectories, fit: LawFit) -> Orbits:
     orbits = replace(last_orbits(snapshots, fit), pairs=None, origins=None)
     states = np.where(np.arange(3) < snapshots.positions.shape[2], np.inf, 0.0)
     masses = np.where(np.arange(len(fit.masses)) == fit.reference, 0.0, 1.0)
-    return orbits.with_law(fit.law).with_priors(masses=masses, states=states)
+    orbits = replace(orbits, nuisance=np.zeros(3)).with_law(fit.law)
+    return orbits.with_priors(masses=masses, states=states, nuisance=0.0)
+
+
+def _with_shared_pull(orbits: Orbits) -> Orbits:
+    """The same orbits, free to share a steady pull from a distant body that is not in the data."""
+    assert orbits.priors
+    return orbits.with_priors(nuisance=orbits.priors.states[0].max(axis=0))
 
 
 def _frames(orbits: Orbits, data: Trajectories) -> list[Orbits]:
@@ -120,7 +144,7 @@ def _frames(orbits: Orbits, data: Trajectories) -> list[Orbits]:
     assert orbits.priors
     frames, bodies = [orbits], np.arange(len(orbits.masses))
     rests = np.array([is_at_rest(track) for track in data.runs[-1]])
-    if rests.any():
+    if 0 < rests.sum() < len(rests):
         is_fixed: Array = np.array([0 * rests, rests], bool)[..., None]
         still = replace(orbits, states=np.where(is_fixed, 0.0, orbits.states))
         still = still.with_priors(states=np.where(is_fixed, 0.0, orbits.priors.states))

@@ -35,6 +35,7 @@ def integrate(
     pairs: Array | None = None,
     by: Derivatives | None = None,
     most_steps: int = -1,
+    tolerance: float = TOLERANCE,
 ) -> tuple[Array, Array]:
     """The path (times, 2, bodies, 3) of positions and velocities, and its derivatives.
 
@@ -61,7 +62,7 @@ def integrate(
         if not len(rows) or not np.isfinite(start).all():
             continue
         leg = np.append(0.0, times[rows])
-        state = starting_state(motion[0], leg[-1], TOLERANCE, motion[1], pairs)[0]
+        state = starting_state(motion[0], leg[-1], tolerance, motion[1], pairs)[0]
         state.clock["steps_left"] = most_steps
         written = np.empty((2, len(leg), path.shape[2]))
         while not kernel.advance(

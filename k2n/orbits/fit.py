@@ -12,10 +12,11 @@ from k2n.orbits.model import Orbits, Parts
 from k2n.stats.covariance import autocorrelation_time
 from k2n.stats.least_squares import ROUND_OFF, least_squares
 from k2n.stats.noise import DEGREES_OF_FREEDOM
-from k2n.stats.score import description_length
+from k2n.stats.score import DISCREPANCY_SAMPLES, description_length
 
 PRECISION = 1e-7  # No measurement counts as better than this share of the motion's size.
 LOST_ABOVE = 0.2  # A residual of this share of the motion's size is beyond a linear correction.
+LINEAR = 0.02
 SETTLED = 0.01  # Nats.
 
 
@@ -67,6 +68,9 @@ class OrbitFit:
         factors[data.has_bars & (spare < 1)] = 1.0
         information = (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM + 3)  # Student's is less.
         weights = information * weights / factors / self.correlation_times
+        # An error below `PRECISION` goes unseen, and need not average away.
+        unseen = (PRECISION * data.scales) ** 2 * np.bincount(data.groups)[data.groups]
+        weights /= 1 + weights * unseen / DISCREPANCY_SAMPLES
         root = _whitened(self.jacobian, weights, priors)[1]
         return self.orbits.derivatives(self.priors > 0).joined() @ root
 
@@ -141,6 +145,9 @@ def fit_orbits(
     is_free, count = priors > 0, len(points)
     steadying = np.diag(1 / priors[is_free])[np.isfinite(priors[is_free])]
     jacobian = np.zeros((count, is_free.sum()))
+    # The values and the predictions: of the last trial, and where `jacobian` was taken.
+    latest: list[Array] = []
+    linear: list[Array] = []
 
     def orbits(values: Array) -> Orbits:
         moved = vector.copy()
@@ -148,12 +155,16 @@ def fit_orbits(
         return start.with_vector(moved)
 
     def predict(values: Array) -> Array:
-        drift = steadying @ (values - vector[is_free])
-        return np.append(normal.predict(orbits(values)) / points.sigmas, drift)[:, None, None]
+        latest[:] = values, normal.predict(orbits(values)) / points.sigmas
+        return np.append(latest[1], steadying @ (values - vector[is_free]))[:, None, None]
 
     def slopes(values: Array) -> Array:
-        model = orbits(values)
-        jacobian[:] = np.nan_to_num(points.jacobian(model, model.derivatives(is_free)))
+        # They cost the most, so they are kept for as long as they foretell each step.
+        is_latest = latest[0] is values
+        if not (is_latest and linear and _foretells(jacobian, linear, latest, points.sigmas)):
+            model = orbits(values)
+            jacobian[:] = np.nan_to_num(points.jacobian(model, model.derivatives(is_free)))
+            linear[:] = latest if is_latest else []
         return np.vstack([jacobian / points.sigmas[:, None], steadying])[:, None, None]
 
     def padded(rows: Array, value: float = 0.0) -> Array:
@@ -183,6 +194,12 @@ def fit_orbits(
 def is_lost(data: Measurements, residuals: Array) -> Array:
     """Whether each residual is a large share of the motion, and beyond its error bar."""
     return ~(np.abs(residuals) < LOST_ABOVE * data.scales + 3 * data.sigmas * data.has_bars)
+
+
+def _foretells(jacobian: Array, before: list[Array], after: list[Array], sigmas: Array) -> bool:
+    change = after[1] - before[1]
+    error = change - jacobian @ (after[0] - before[0]) / sigmas
+    return bool(np.linalg.norm(error) < LINEAR * np.linalg.norm(change))
 
 
 def _whitened(jacobian: Array, weights: Array, priors: Array) -> tuple[Array, Array]:

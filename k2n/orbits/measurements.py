@@ -42,7 +42,8 @@ class Measurements(ABC):
 
     def take(self, rows: Array) -> Self:
         """Keep the rows that an index or a mask picks."""
-        return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: a[rows] for name, a in arrays.items() if a is not None})
 
     @cached_property
     def _distinct(self) -> tuple[Array, Array]:
@@ -66,14 +67,23 @@ class Measurements(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Coordinates(Measurements):
-    """Positions (`orders` 0) and velocities (1) of `bodies`, along `axes`."""
+    """Positions (`orders` 0) and velocities (1) of `bodies`, along `axes`.
+
+    Three nuisances, if there are any, are a steady acceleration that all the bodies share, as a
+    distant mass would cause. It has acted for the time `elapsed`.
+    """
 
     orders: Array
     bodies: Array
     axes: Array
+    elapsed: Array | None = None
 
     def measure(self, path: Array, at: Array, nuisance: Array) -> Array:
-        return path[at, self.orders, self.bodies, self.axes]
+        values = path[at, self.orders, self.bodies, self.axes]
+        if self.elapsed is None or not len(nuisance):
+            return values
+        shares = np.where(self.orders, self.elapsed, self.elapsed**2 / 2)
+        return values + shares[:, None] * nuisance[self.axes]
 
 
 class NormalPoints:

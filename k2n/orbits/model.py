@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 
 from k2n.arrays import Array
 from k2n.dynamics.laws import Curve, Formula, LawForce
+from k2n.dynamics.rollout import TOLERANCE
 from k2n.dynamics.sensitivities import Derivatives, integrate
 
 # f(x + ih) = f(x) + ih·f'(x) to rounding, so formulas need no derivatives of their own.
 COMPLEX_STEP = 1e-60j
+ROUGH_TOLERANCE = 1e-8  # Derivatives only steer a fit, and this halves their steps.
 LOOSE_EXPONENT, LOOSE_LOGARITHM = 3.0, 100.0
 
 
@@ -108,8 +110,13 @@ class Orbits:
         With derivatives `by`, there is one complex step along the last axis for each parameter.
         """
         elapsed, seeds = times - self.epoch, Derivatives(*by[:3]) if by else None
-        path, slopes = integrate(self.force, self.states, elapsed, self.pairs, seeds, most_steps)
-        path = path[..., None] + COMPLEX_STEP * slopes if by else path[..., None]
+        tolerance = ROUGH_TOLERANCE if by else TOLERANCE
+        arguments = self.pairs, seeds, most_steps, tolerance
+        path, slopes = integrate(self.force, self.states, elapsed, *arguments)
+        path = path[..., None]
+        if by:
+            path, real = COMPLEX_STEP * slopes, path
+            path.real = real
         if self.origins is None:
             return path
         x, v = (self.states[..., None] + (COMPLEX_STEP * by.states if by else 0))[:, self.origins]

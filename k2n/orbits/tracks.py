@@ -1,6 +1,7 @@
 """Measured tracks as an orbit fit takes them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import ceil
 from typing import TYPE_CHECKING
 
@@ -42,7 +43,8 @@ def coordinates(tracks: Sequence["Track"], scales: Array) -> Coordinates:
             for axis, values in enumerate(track.vectors[order][::stride].T):
                 row = track.times[::stride], values, sigmas, order in track.sigmas, scale, group
                 columns.append(np.broadcast_arrays(*row, 3 * group + axis, order, body, axis))
-    return Coordinates(*map(np.concatenate, zip(*columns, strict=True)))
+    arrays = list(map(np.concatenate, zip(*columns, strict=True)))
+    return replace(Coordinates(*arrays), elapsed=arrays[0] - arrays[0].max())
 
 
 def is_at_rest(track: "Track") -> bool:

@@ -1,10 +1,9 @@
 """The `report.html` of a discovery on a sky table."""
 
-import pandas as pd
-import sympy
 
 from k2n.discovery.sky import SkyDiscovery
 from k2n.figures import sky as draw
+from k2n.report.discovery import candidates, equation, law_constants
 from k2n.report.page import Section, render
 
 
@@ -37,15 +36,6 @@ def sky_report(result: SkyDiscovery) -> str:
                 table=result.orbits.reset_index(),
             )
         )
-    if result.candidates:
-        columns = ["formula", "size", "RMS residual ÷ orbit", "score"]
-        sections.append(
-            Section(
-                "Candidates",
-                "Each formula was fitted through the integrator, with its exponents free. The "
-                "score is its description length in nats, above that of the first row.",
-                table=pd.DataFrame(result.candidates, columns=columns),
-            )
-        )
-    law = None if result.law is None else sympy.Eq(sympy.Symbol("F"), result.law, evaluate=False)
-    return render("Force law and orbits", result.findings(), result.warnings, sections, law)
+    sections += law_constants(result) + candidates(result)
+    title = "No force law was found" if result.law is None else "Force law and orbits"
+    return render(title, result.findings(), result.warnings, sections, equation(result.law))
