@@ -21,11 +21,11 @@ import pandas as pd
 
 from k2n.arrays import body_rms
 from k2n.data import bundled
+from k2n.discovery.conclusion import DETERMINED_BELOW
 from k2n.discovery.discover import load
 from k2n.discovery.fit import fit_formula
 from k2n.discovery.frames import candidate_frames
 from k2n.discovery.laws import free_exponents
-from k2n.discovery.result import DETERMINED_BELOW
 from k2n.discovery.rounding import finish
 from k2n.dynamics.forces import FormulaForce, overall_error, pull_shares, separations
 from k2n.dynamics.rollout import misses, rollout

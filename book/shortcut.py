@@ -225,7 +225,9 @@ From {len(forces.r)} rows it chooses $F = {latex(front.chosen.formula)}$, which 
 # another explains. One more rule allows for real bodies not being points: unless some candidate is
 # exact, a longer one gains nothing by bringing $\varepsilon$ below 0.1%.
 #
-# `find_law` runs all four steps, from the snapshots on.
+# `find_law` runs all four steps, from the snapshots on. (Where positions are noisy, accelerations
+# are far noisier. For such data `k2n discover` adds a fifth step, which fits whole orbits to the
+# positions. Our data do not need it.)
 
 # %%
 started = time.monotonic()

@@ -62,7 +62,7 @@ def plot_pull_curves(
             unit, name = np.median(values), style.display_name(names[own])
             r = pulls.distances[:, own, other] / 1e6
             label = f"on {name}: {unit:.2g} km/s²"
-            axes.errorbar(r, values / unit, sigmas / unit, fmt="none", color=colour)
+            axes.errorbar(r, values / unit, sigmas / abs(unit), fmt="none", color=colour)
             axes.plot(r, values / unit, "o", color=colour, label=label, **marker)
         axes.margins(0.1)
         axes.set_xlabel("distance (million km)")

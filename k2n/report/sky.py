@@ -1,6 +1,5 @@
 """The `report.html` of a discovery on a sky table."""
 
-
 from k2n.discovery.sky import SkyDiscovery
 from k2n.figures import sky as draw
 from k2n.report.discovery import candidates, equation, law_constants

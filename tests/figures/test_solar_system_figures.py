@@ -85,6 +85,13 @@ def test_the_colour_bar_spans_every_pull():
     assert image.get_clim() == (image.get_array().min(), image.get_array().max())
 
 
+def test_a_pull_that_is_measured_as_negative_is_drawn_with_its_bar():
+    values = -np.ones((3, 6, 6))
+    pulls = Pulls(np.arange(1, 4)[:, None, None] * -values, values, -values / 2, np.zeros(6))
+    bars = masses.plot_pull_curves(pulls, NAMES, [(0, 1)]).axes[0].collections[0]
+    assert bars.get_segments()[0][:, 1] == pytest.approx([0.5, 1.5])
+
+
 def test_an_axis_that_changes_scale_says_so():
     terms = [TermScore("drag", None, odds > 3, np.ones(1), odds, odds) for odds in (-12, 0, 400)]
     figure = residuals.plot_scores(NAMES, terms)

@@ -53,6 +53,13 @@ def test_shown_code_is_short_and_fits_the_column(chapter):
     assert [lines[0] for lines in cells if len(lines) > LINES] == []
 
 
+@pytest.mark.parametrize("chapter", [*CHAPTERS, "departures"])
+def test_a_chapter_imports_only_what_exists(chapter):
+    for statement in ast.parse(BOOK.script(chapter).read_text(encoding="utf-8")).body:
+        if isinstance(statement, ast.ImportFrom):
+            exec(ast.unparse(statement), {})
+
+
 @pytest.mark.parametrize("term", TERMS)
 def test_a_term_is_marked_as_new_where_it_first_appears(term):
     text = " ".join(map(prose, CHAPTERS))

@@ -15,7 +15,7 @@ AU_KM, GAUSS = 149597870.7, 0.01720209895
 @pytest.fixture(scope="module")
 def found():
     bodies = "sun,jupiter barycentre,saturn barycentre,neptune barycentre,mercury"
-    table = k2n.ephemeris("1980-01-01", "2000-01-01", "4d", bodies).iloc[:, : 5]
+    table = k2n.ephemeris("1980-01-01", "2000-01-01", "4d", bodies).iloc[:, :5]
     in_au = {f"{axis} [au]": table[f"{axis} [km]"] / AU_KM for axis in "xyz"}
     return k2n.discover(table.iloc[:, :2].assign(**in_au))
 
