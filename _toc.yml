@@ -23,6 +23,10 @@ parts:
       - file: residuals
       - file: neptune
       - file: controls
+  - caption: IV · Through the telescope
+    numbered: 1
+    chapters:
+      - file: uranus
       - file: your-data
   - caption: Appendices
     chapters:

@@ -16,16 +16,18 @@ from k2n.publish.api import describe
 from k2n.publish.page import say
 
 # %% [markdown]
-# ## The four verbs
+# ## The verbs
 #
 # Most uses need only `k2n.discover`, `k2n.fit` and `k2n.ephemeris`, which do the work of the
-# commands of the same names, and `k2n.load`. Bad input raises `k2n.InputError`.
+# commands of the same names, `k2n.load` and `k2n.find_hidden_body`.
+# Bad input raises `k2n.InputError`.
 
 # %%
 say(describe("k2n.discovery.discover.discover"))
 say(describe("k2n.tabular.fit.fit"))
 say(describe("k2n.data.export.ephemeris"))
 say(describe("k2n.saved.load"))
+say(describe("k2n.perturbations.hidden_search.find_hidden_body"))
 
 # %% [markdown]
 # ## What they return
@@ -34,6 +36,7 @@ say(describe("k2n.saved.load"))
 say(describe("k2n.discovery.result.Discovery"))
 say(describe("k2n.tabular.result.Fit"))
 say(describe("k2n.saved.SavedResult"))
+say(describe("k2n.perturbations.hidden_search.HiddenBody"))
 
 # %% [markdown]
 # ## The formula search: `k2n.symbolic`

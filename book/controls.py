@@ -261,4 +261,4 @@ dealt = np.random.default_rng(seed).permuted(springs.accelerations, axis=0)
 k2n.discover(replace(springs, accelerations=dealt))
 
 # %% [markdown]
-# The method has earned some trust. [The last chapter](your-data.ipynb) hands it over to you.
+# The method has earned some trust. [The next chapter](uranus.ipynb) turns to real observations.

@@ -18,16 +18,20 @@ engine = "exhaustive"  # No effect: this chapter searches for no formula.
 data = ""  # A table with the Sun and all the planets over some decades, past 2010.
 
 # %%
+import erfa
 import numpy as np
 import pandas as pd
 
-from k2n.arrays import body_rms
+import k2n
 from k2n.data import bundled
+from k2n.data.bundled import AU_KM
 from k2n.data.files import read_trajectories
 from k2n.figures import hidden as draw
-from k2n.perturbations.hidden import fit_hidden_body, pull_of, ra_dec_deg, scan_sky
-from k2n.perturbations.hidden_evidence import gather_evidence, hide
-from k2n.progress import track
+from k2n.figures.hidden import YEAR_S
+from k2n.perturbations.hidden import fit_hidden_body, ra_dec_deg
+from k2n.perturbations.hidden_evidence import gather_evidence, hide, rough_gm
+from k2n.perturbations.hidden_orbit import pull_of
+from k2n.perturbations.hidden_scan import scan_plane
 from k2n.publish.page import claim, say, show, show_source, table
 from k2n.reference.solar_system import GM_KM3_S2
 from k2n.stats.score import TIED_WITHIN
@@ -52,156 +56,192 @@ from k2n.stats.score import TIED_WITHIN
 # <!-- eq:hidden-pull -->
 
 # %%
-AU_KM, YEAR_S = 149_597_870.7, 365.25 * bundled.DAY_S
 everything = read_trajectories(data) if data else bundled.load(seed=seed)
 remaining = hide(everything, "neptune", origin="sun")
 
-# %%
+# %% tags=["hide-input"]
 gone = [name.capitalize() for name in everything.names if name not in remaining.names]
 say(f"""
 Gone are {", ".join(gone[:-1])} and {gone[-1]}. From here until we check our answer, the code sees
 only `remaining`: {len(remaining.names)} bodies at {len(remaining):,} moments. The last years are
-held out, as always.
+the hold-out, as always.
 """)
 
 # %% [markdown]
-# ## The trouble with Uranus
+# ## The planets that are left
 #
-# Three steps turn those motions into evidence.
+# So far we have fitted accelerations. But a faint pull is easier to see in *positions*, where its
+# effect piles up year after year, and real positions are too noisy to differentiate twice. So we
+# make an **orbit fit**. We guess each body's mass, and its position and velocity at one moment. We
+# integrate the law, compare the paths with the data, and let least squares improve the guess.
 #
-# 1. **Fit every mass again.** Accelerations are linear in the $GM$s, so this is one least-squares
-#    problem. The planets' moons fix most of the masses, and they hardly feel Neptune.
-# 2. **Merge each planet with its moons**, using those masses. Uranus's moons tug at it hundreds
-#    of times harder than Neptune does, but all such tugs cancel at their common centre of mass.
-# 3. **Smooth the slow planets' paths.** Moons that our data lack, and small errors in the masses,
-#    still shake them: by under a kilometre, but quickly enough to matter. A smooth curve through
-#    the positions removes that, and assumes no law. The held-out years get a curve of their own,
-#    and we trim each curve's ends.
-#
-# Then we subtract the pull of every known body, and look at what is left.
+# Integrating every moon for thirty years would be slow, and would tell us nothing about a distant
+# planet. So we first merge each planet with its moons, at their common centre of mass, where their
+# tugs on each other cancel. We merge the four inner planets with the Sun in the same way. The
+# accelerations give the masses for that, and the first guess. Planets spread round the Sun pull
+# like [a flattened body](residuals.ipynb), so the fit gets one more number, for that quadrupole.
 
 # %%
-evidence = gather_evidence(remaining)
+evidence = gather_evidence(remaining, beyond="mars")
+training = evidence.between(last=remaining.holdout_start)
+known = training.fit_known()
 
-# %%
+# %% tags=["hide-input"]
 show(
-    draw.residuals(evidence, "uranus"),
+    draw.residuals(remaining, evidence, "uranus", known),
     "neptune-trouble",
-    caption="Something is pulling Uranus. Its acceleration relative to the Sun, less the pull of "
-    "every known body, swells for a decade and fades again.",
-    alt="Three smooth bands of dots, one for each direction, from 1980 to 2013. All three swing "
-    "well away from zero, furthest in the 1990s.",
+    caption="Something is pulling Uranus. Its path bends across the best orbit that the known "
+    "bodies allow, and runs away from it in the hold-out.",
+    alt="Three smooth curves of dots, one for each coordinate, from 1980 to 2013. Each arches "
+    "across zero and back, and leaves it steeply in the shaded last three years.",
 )
-
-# %%
-uranus = evidence.motion.names.index("uranus")
-excess = np.linalg.norm(evidence.residuals()[:, uranus], axis=1)  # km/s²
-share = excess.mean() / body_rms(evidence.motion.accelerations)[uranus]
+left_km = dict(zip(training.names, training.residual_rms(known), strict=True))
 say(f"""
-The excess is about {1e12 * excess.mean():.1f} nanometres per second squared, one part in
-{round(1 / share, -2):,.0f} of the Sun's pull. It is tiny, but it is no noise.
-It peaks {(evidence.motion.times[excess.argmax()] - everything.times[0]) / YEAR_S:.0f} years into
-the record, just as if Uranus had overtaken something then. Le Verrier had only directions on the
-sky to work from; with accelerations in three dimensions, our task is much the easier.
+Each coordinate of Uranus is off by {left_km["uranus"]:,.0f} km (RMS), and of Jupiter by only
+{left_km["jupiter"]:,.0f}. That is a hundred-thousandth of the size of Uranus's orbit, but it is no
+noise, and no change to the known masses or orbits removes it.
 """)
 
 # %% [markdown]
-# ## Ask the whole sky
+# ## Try a planet everywhere
 #
 # We do not know the culprit's direction, distance or mass, so we try them all. A trial planet is
-# put in each of some thousand directions, at distances from inside Mercury's orbit to three times
-# Pluto's, and sent round a circle at the speed that the third law demands.
-# [Its pull](#eq-hidden-pull) is proportional to its mass, so the best mass needs no search.
+# sent round a circle in the plane of the others, at the speed that the third law demands. We try
+# thousands of circles and starting places, from inside Jupiter's orbit to three times Pluto's.
+# Here is [its pull](#eq-hidden-pull):
 
 # %%
 show_source(pull_of)
 
 # %% [markdown]
-# Every remaining planet is a **probe**, and all have an equal vote; nothing tells the search to
-# attend to Uranus. Each trial is ranked by the share of the residuals that it explains.
+# An integration for each trial would be slow, and there is no need. A small pull acts as a string
+# of small kicks. The fit already knows how a change in a planet's velocity changes its later path,
+# so we only add up the effects of the kicks. The sum is proportional to the trial's mass, so the
+# best mass needs no search. We take out whatever a refit of the known bodies could imitate, and
+# rank each trial by how far the rest shrinks the residuals.
+#
+# Every remaining planet is a **probe**, weighted by the size of its own residuals. Nothing tells
+# the search to attend to Uranus.
 
 # %%
-sky = scan_sky(evidence)
+scan = scan_plane(known, detail=2)
 
 # %% [markdown]
-# The best trial is only a start. Least squares now turns its circle into an ellipse, and refits all
-# the other masses as it goes. Each planet is weighted by the size of its own residuals.
+# The best trials are only starts. Each joins the integration as a real body, free to take any mass
+# and any ellipse, and everything is fitted again. The best fit wins.
 
 # %%
-finding = fit_hidden_body(evidence, sky)
+finding = fit_hidden_body(known, training.points, scan)
 
 # %% [markdown]
 # Now, and only now, we open the envelope.
 
-
-# %%
-def truth(planet, date="2010-01-01"):
-    """Where a planet's system was, from the Sun, and that date on the clock of our data."""
-    system, sun = bundled.at(bundled.seconds(date), [f"{planet} barycentre", "sun"]).positions[0]
-    clock_s = (bundled.EPOCH_JD - everything.epoch_jd) * bundled.DAY_S
-    return system - sun, bundled.seconds(date) + clock_s
+# %% tags=["hide-input"]
+CLOCK_S = (bundled.EPOCH_JD - everything.epoch_jd) * bundled.DAY_S  # Ours, less the ephemeris's.
+NEW_YEAR = bundled.seconds("2010-01-01") + CLOCK_S
 
 
-true_place, new_year = truth("neptune")
+def truth(planet):
+    """Where a planet's system was on 1 January 2010, from the Sun, and its GM."""
+    system, sun = bundled.at(NEW_YEAR - CLOCK_S, [f"{planet} barycentre", "sun"]).positions[0]
+    left = hide(everything.sample(100), planet, "sun").names
+    return system - sun, sum(
+        GM_KM3_S2.get(name, 0) for name in everything.names if name not in left
+    )
 
-# %%
-map_date = bundled.date_of(finding.orbit.epoch - new_year + bundled.seconds("2010-01-01"))
+
+true_place, true_gm = truth("neptune")
+probes = dict(zip(evidence.names, known.orbits.at(NEW_YEAR).states[0], strict=True))
+probes = {name.capitalize(): probes[name] for name in ("uranus", "pluto")}
+places = {"our fit": finding.place(NEW_YEAR)[0], "Neptune": true_place}
 show(
-    draw.sky_map(sky, finding, truth("neptune", map_date)[0]),
+    draw.scan_map(scan, NEW_YEAR, erfa.ecm06(erfa.DJ00, 0) / AU_KM, places, probes, reach=50),
     "neptune-sky",
-    caption="The search sees one bright patch, and Neptune is in it. This is the sky from the "
-    f"Sun on {map_date[:10]}, the last date used, with each direction at its best distance.",
-    alt="A dark map of the whole sky with one bright patch south of the equator. A cross for the "
-    "fitted orbit and a ring for the true place coincide at its centre.",
+    caption="The scan finds one bright patch, and Neptune is in it. This is the plane of the "
+    "planets on 1 January 2010, seen from the north.",
+    alt="A dark map round the Sun, with one small bright patch at the lower right. A cross for the "
+    "fitted orbit lies inside a ring for Neptune, on that patch.",
 )
 
 # %% [markdown]
 # ## How close?
 
 
-# %%
-def report(planet, found):
-    place, true = found.orbit.positions(new_year)[0], truth(planet)[0]
-    angle = np.arctan2(np.linalg.norm(np.cross(place, true)), place @ true)
-    left = hide(everything.sample(100), planet, "sun").names
-    true_gm = sum(GM_KM3_S2.get(name, 0.0) for name in everything.names if name not in left)
-    return {
-        "$a$ (au)": found.orbit.size / AU_KM,
-        "$e$": round(abs(found.orbit.eccentricity), 4),
-        "direction off by (°)": round(np.degrees(angle), 3),
-        "mass off by (%)": round(100 * (found.gm / true_gm - 1), 3),
-    }
+# %% tags=["hide-input"]
+def measured(found):
+    """Right ascension and declination (°) on 1 January 2010, and GM (km³/s²)."""
+    return *found.angles(NEW_YEAR), found.mass.times(np.exp(found.fit.orbits.constants[0]))
 
 
-# %%
-neptune = report("neptune", finding)
-table(pd.DataFrame([neptune]), "neptune-orbits", caption="Neptune on 1 January 2010.")
+def report(planet, findings):
+    """A table of some findings of one planet, over the truth."""
+    place, gm = truth(planet)
+    rows = {name: [str(number) for number in measured(found)] for name, found in findings.items()}
+    rows["JPL"] = [
+        *(f"{angle:.4f}" for angle in ra_dec_deg(place)),
+        f"{gm:.6e}".replace("e+0", "e"),
+    ]
+    columns = ["right ascension (°)", "declination (°)", "$GM$ (km³/s²)"]
+    return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis(planet.capitalize())
 
-# %%
+
+table(
+    report("neptune", {"found": finding}),
+    "neptune-orbits",
+    caption="Neptune from the Sun on 1 January 2010. The error bars take no position as better "
+    "than one part in ten million.",
+)
+(ra, dec, gm), true = measured(finding), ra_dec_deg(true_place)
+place = finding.place(NEW_YEAR)[0]
+off_deg = np.degrees(np.arctan2(np.linalg.norm(np.cross(place, true_place)), place @ true_place))
 say(f"""
-The fit puts the planet within {60 * neptune["direction off by (°)"]:.1f} minutes of arc, on an
-orbit of {finding.orbit.period / YEAR_S:.0f} years, of which the fit saw less than a fifth. Any
-telescope pointed there would have it in view.
+The fit puts the planet within {3600 * off_deg:.0f} seconds of arc, so any telescope pointed there
+would have it in view. Its orbit has a semi-major axis of {finding.size.times(1 / AU_KM)} au and
+takes {finding.period.times(1 / YEAR_S)} years, of which the fit saw less than a fifth.
 """)
 
-# %%
-ours, true = ra_dec_deg(finding.orbit.positions(new_year)), ra_dec_deg(true_place)
-true_gm = sum(GM_KM3_S2.get(name.lower(), 0.0) for name in gone)
+# %% tags=["hide-input"]
 angle = {"unit": "°", "tolerance": 0.07, "verdict": "new here"}  # Together, under 0.1°.
 mass = {"unit": "km³/s²", "tolerance": 0.01 * true_gm, "verdict": "new here"}
-claim("hidden_neptune_ra", ours[0], title="Neptune's right ascension", reference=true[0], **angle)
-claim("hidden_neptune_dec", ours[1], title="Neptune's declination", reference=true[1], **angle)
-claim("hidden_neptune_gm", finding.gm, title="GM of Neptune's system", reference=true_gm, **mass)
+claim("hidden_neptune_ra", ra.value, title="Neptune's right ascension", reference=true[0], **angle)
+claim("hidden_neptune_dec", dec.value, title="Neptune's declination", reference=true[1], **angle)
+claim("hidden_neptune_gm", gm.value, title="GM of Neptune's system", reference=true_gm, **mass)
 
 # %%
 show(
-    draw.residuals(evidence, "uranus", finding),
+    draw.residuals(remaining, evidence, "uranus", known, finding.fit),
     "neptune-explained",
-    caption="One more planet, with the other masses refitted, accounts for the trouble. It does so "
-    "too in the years that the fit never saw.",
-    alt="The same three bands of dots as before, each now threaded by a thin dark line that "
-    "follows it through the shaded held-out years.",
+    caption="One more planet accounts for the trouble. It does so too in the years that the fit "
+    "never saw.",
+    alt="The same three curves of dots as before, each now threaded by a thin line that follows "
+    "it through the shaded hold-out.",
 )
+
+# %% [markdown]
+# ## With noise
+#
+# No telescope is as good as JPL's numbers. So we keep only the Sun and the outer planets, and add
+# a **simulated** error of 10,000 km to every coordinate. From the Earth, that is most of an
+# arcsecond at Uranus. We hand the bare positions to `k2n.find_hidden_body`, which takes all the
+# steps above, and works on [your own tables](your-data.ipynb) too.
+
+# %%
+outer = remaining.split()[0].select(evidence.names)
+errors_km = np.random.default_rng(seed).normal(0, 1e4, outer.positions.shape)
+noisy = k2n.find_hidden_body((outer.times, outer.positions + errors_km))
+
+# %% tags=["hide-input"]
+table(
+    report("neptune", {"exact positions": finding, "noisy positions": noisy.finding}),
+    "neptune-noisy",
+    caption="Noise widens the error bars, but the planet is still found.",
+)
+values, bars = np.transpose(measured(noisy.finding))
+z = (values - [*true, true_gm]) / bars
+say(f"""
+The largest of the three errors is {np.abs(z).max():.1f} times its error bar. Over a year, Neptune's
+pull moves Uranus by far less than the noise. It shows because the fit follows all thirty years.
+""")
 
 # %% [markdown]
 # ## Would it have found a planet anyway?
@@ -213,50 +253,49 @@ show(
 # So we need a rule for making a claim, and it must not depend on knowing the answer. We use the
 # score of [the last chapter](residuals.ipynb), on the training years. The new body must
 # shrink the probes' residuals by enough to pay for its seven numbers, against the best that
-# refitting the known masses can do alone. **We claim a body only at odds of twenty to one.** The
-# held-out years have no say. Afterwards, with the orbit and the masses frozen, they show the
-# **gain**: how many times smaller the body makes the residual of the probe that it helped most.
+# the known bodies can do alone. **We claim a body only at odds of twenty to one.** The hold-out
+# has no say. Afterwards, with the orbits and the masses frozen, it shows the **gain**: how many
+# times smaller the body makes the residual of the probe that it helped most in training.
+# Here too, no position counts as better than one part in ten million.
 #
 # The code takes any body to hide. We try Saturn, and Pluto, and then hide nothing at all.
 
 
 # %%
 def search(body):
-    evidence = gather_evidence(hide(everything, body, origin="sun"))
-    return fit_hidden_body(evidence, scan_sky(evidence))
+    """The finding when `body` is hidden, and its gain in the hold-out."""
+    evidence = gather_evidence(hide(everything, body, "sun"), beyond="mars")
+    training = evidence.between(last=everything.holdout_start)
+    holdout = evidence.between(first=everything.holdout_start)
+    known = training.fit_known()
+    found = fit_hidden_body(known, training.points, scan_plane(known))
+    return found, holdout.gains(found)[training.gains(found).argmax()]
 
 
-findings = {"neptune": finding} | {
-    name: search(name) for name in track(["saturn", "pluto"], "Searching")
-}
-findings["nothing"] = search(None)
+results = {name: search(name) for name in ("neptune", "saturn", "pluto", None)}
 
-# %%
+# %% tags=["hide-input"]
 rows = [
     [
-        name.capitalize(),
-        f"{f.log_odds:.1f}",
+        (name or "nothing").capitalize(),
+        round(f.log_odds),
         "yes" if f.is_detected else "no",
-        f"{f.holdout_gain:.2f}",
+        round(g, 2),
     ]
-    for name, f in findings.items()
+    for name, (f, g) in results.items()
 ]
 table(
-    pd.DataFrame(rows, columns=["hidden", "log odds (nats)", "claimed", "held-out gain"]),
+    pd.DataFrame(rows, columns=["hidden", "log odds (nats)", "claimed", "gain in the hold-out"]),
     "neptune-verdicts",
     caption=f"A claim needs {TIED_WITHIN:.0f} nats. Real planets pass by a wide margin, and the "
-    "held-out years agree. Pluto is too light for this search.",
+    "hold-out agrees. Pluto is too light for this search.",
 )
-
-# %%
-saturn, null = report("saturn", findings["saturn"]), findings["nothing"]
+saturn, (null, null_gain) = results["saturn"][0], results[None]
 say(f"""
-In the held-out years Neptune cuts the residual of {finding.probe.capitalize()} by a factor of
-{finding.holdout_gain:.0f}. Saturn turns up at {saturn["$a$ (au)"]:.2f} au, within
-{saturn["direction off by (°)"]:.2f}° of its place and {abs(saturn["mass off by (%)"]):.2f}% of its
-mass. With nothing hidden, the best that the search can offer changes the residual by a factor of
-{null.holdout_gain:.2f}, and **{"a" if null.is_detected else "no"} planet is claimed**. Relativity
-is still there in Mercury's motion, but the search finds no Vulcan to take the blame.
+Saturn turns up at {saturn.size.value / AU_KM:.2f} au, within
+{abs(measured(saturn)[2].value / truth("saturn")[1] - 1):.3%} of its mass. With nothing hidden, the
+best that the search can offer changes the residual by a factor of {null_gain:.2f}, and
+**{"a" if null.is_detected else "no"} planet is claimed**.
 
 Pluto goes unnoticed, and that too is true to history. It was found in 1930 near a predicted place,
 by luck: it is far too light to have caused the residuals behind the prediction.
@@ -265,7 +304,7 @@ by luck: it is far too light to have caused the residuals behind the prediction.
 # %%
 claim(
     "hidden_null_gain",
-    null.holdout_gain,
+    null_gain,
     title="Gain from an extra planet when none is hidden",
     unit="",
     tolerance=2.0,
@@ -276,16 +315,16 @@ claim(
 # %% [markdown]
 # ## What was assumed, what was learned, what the data cannot tell
 #
-# **Assumed.** The inverse square; exactly one missing body; and a fixed ellipse for it, about the
-# centre of mass of everything inside its orbit, starting out the same way round as the planets.
+# **Assumed.** The inverse square; and exactly one missing body, beyond Mars, on an orbit not far
+# from a circle in the planets' plane, going the same way round.
 #
 # **Learned.** The law is more than a summary of the motions that it was fitted to. From what it
 # fails to explain, it gives the place and the mass of a planet that it was never shown.
 #
 # **The data cannot tell** us of anything that JPL left out. The ephemeris is a model, computed with
-# Neptune in it, and far cleaner than any telescope's record. Our null run is therefore no evidence
-# against an undiscovered planet in the real sky. Nor does it say that nothing is missing: JPL
-# includes hundreds of asteroids, each too light for this search.
+# Neptune in it. Our null run is therefore no evidence against an undiscovered planet in the real
+# sky. Nor does it say that nothing is missing: JPL includes hundreds of asteroids, each too light
+# for this search. [A later chapter](uranus.ipynb) runs the same search on Le Verrier's own data.
 #
 # ## Exercises
 
@@ -295,31 +334,30 @@ claim(
 # year of training. Where does it point?
 
 # %% tags=["solution"]
-year = everything.take(abs(everything.times - new_year + YEAR_S / 2) < YEAR_S / 2)
-planets = year.select(evidence.motion.names)
-offsets = planets.positions[:, 1:] - planets.positions[:, :1]
-pulls = evidence.gm[1:] @ (offsets / np.linalg.norm(offsets, axis=2, keepdims=True) ** 3)
-ra, dec = ra_dec_deg(np.mean(planets.accelerations[:, 0] - pulls, axis=0))
+is_late = abs(everything.times - NEW_YEAR + YEAR_S / 2) < YEAR_S / 2
+year = everything.take(is_late).select(remaining.names)
+offsets = year.positions[:, 1:] - year.positions[:, :1]
+cubes = np.linalg.norm(offsets, axis=2, keepdims=True) ** 3
+pulls = rough_gm(remaining)[1:] @ (offsets / cubes)
+leak = ra_dec_deg(np.mean(year.accelerations[:, 0] - pulls, axis=0))
 say(f"""
-It points to right ascension {ra:.0f}° and declination {dec:.0f}°, and Neptune was at {true[0]:.0f}°
-and {true[1]:.0f}°. One subtraction, with no orbit and no search, would have told us where to look.
+It points to right ascension {leak[0]:.0f}° and declination {leak[1]:.0f}°, and Neptune was at
+{true[0]:.0f}° and {true[1]:.0f}°. One subtraction, with no orbit and no search, would have told us
+where to look.
 """)
 
 # %% [markdown] tags=["exercise"]
-# **Nearer home.** Hide Mars, and then the Earth with its Moon. Can the others tell that
-# we are here?
+# **From the inside.** Hide Jupiter, so that every probe lies outside the missing planet. Which body
+# does Jupiter pull hardest, and how does that give it away?
 
 # %% tags=["solution"]
-inner = pd.DataFrame(
-    {name.capitalize(): report(name, search(name)) for name in ("mars", "earth")}
-).T
-table(
-    inner.rename_axis("hidden"), "neptune-inner", caption="Two inner planets, found by their pull."
-)
+jupiter, _ = search("jupiter")
+caption = "Jupiter, found from the planets beyond it."
+table(report("jupiter", {"found": jupiter}), "neptune-inner", caption)
 
 # %% [markdown] tags=["solution"]
-# They can. These planets are light, but they pull on the Sun from close by, and thirty years hold
-# many of their orbits.
+# The Sun, for most of the time. Jupiter swings it round a circle of over 700,000 km. We measure
+# from the Sun, so every other planet seems to swing the opposite way, once in twelve years.
 
 # %% [markdown]
 # The search did not invent a planet when there was none. [The next chapter](controls.ipynb) puts

@@ -1,194 +1,168 @@
-"""Find an unseen body from its pull on the others: scan the sky, fit an ellipse, then score it.
+"""Find an unseen body from its pull on the others: fit the scan's best trials, and score them."""
 
-The score on the training years decides whether a body is claimed. The hold-out only judges.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from k2n.arrays import Array, body_rms
-from k2n.data.trajectories import Trajectories
-from k2n.ellipses import ellipse
-from k2n.perturbations.hidden_evidence import Evidence, mutual_pulls
-from k2n.perturbations.linear import SETTLED, fit_linear, score
-from k2n.progress import track
-from k2n.stats.least_squares import ROUND_OFF, least_squares
-from k2n.stats.noise import fit_noise
-from k2n.stats.score import TIED_WITHIN
+from k2n.arrays import Array
+from k2n.orbits.fit import PRECISION, OrbitFit, fit_orbits
+from k2n.orbits.measurements import Measurements, NormalPoints
+from k2n.orbits.model import COMPLEX_STEP
+from k2n.perturbations.hidden_orbit import ELEMENTS, Elements, with_body
+from k2n.perturbations.hidden_scan import Scan
+from k2n.stats.rounding import with_error
+from k2n.stats.score import DISCREPANCY_SAMPLES, TIED_WITHIN
 
-GRID_STEP_DEG, DISTANCE_STEP = 7.5, 1.25
-RA_DEG = np.arange(GRID_STEP_DEG / 2, 360, GRID_STEP_DEG)
-DEC_DEG = np.arange(GRID_STEP_DEG / 2 - 90, 90, GRID_STEP_DEG)
-NEAREST, FARTHEST = 0.5, 3.0  # Times the least and the greatest distance of a known system.
-SCAN_SNAPSHOTS, SCAN_TURNS = 16, 0.25  # Over longer, a rough orbit would lose its phase.
-WINDOW_SNAPSHOTS, WINDOW_GROWTH = 48, 4.0
-ELEMENTS, DERIVATIVE_STEP = 6, 1e-6
+# Near a resonance many orbits mimic the true one, so many trials get a few steps, and a few more.
+ROUNDS, LAST_STEPS = ((14, 3), (4, 8)), 40
+ENOUGH = 0.05  # Nats.
 
 
-@dataclass(frozen=True)
-class HiddenOrbit:
-    """An ellipse about the bodies within it. At `epoch` its mean place is along x of `axes`."""
+class Measured(NamedTuple):
+    """A number and its standard error."""
 
-    epoch: float
-    axes: Rotation
-    """Turns x and y into the orbit's plane. A stack of rotations makes a stack of orbits."""
-    size: float
-    """The semi-major axis."""
-    central_gm: float
-    focus: Callable[[Array], Array]
-    """Where the centre of mass of those bodies is, at any times."""
-    eccentricity: complex = 0j
-    """As a vector toward the point of closest approach."""
+    value: float
+    sigma: float
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ± {self.sigma:{spec}}" if spec else with_error(*self)
+
+    def __str__(self) -> str:
+        return format(self)
+
+    def times(self, factor: float) -> "Measured":
+        """The same, in another unit."""
+        return Measured(factor * self.value, factor * self.sigma)
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """The best `fit` with one more body, which is its last, and the `known` fit without it.
+
+    The elements are those at the fit's epoch, about the centre of mass of the bodies inside.
+    """
+
+    known: OrbitFit
+    fit: OrbitFit
+    others: Sequence[OrbitFit] = ()
+    """Fits from the next best trials. Some may have ended on the same orbit."""
+
+    @cached_property
+    def covariance(self) -> Array:
+        """The fit's, widened for the errors that measurements of one moment share."""
+        return _sharing(self.fit) * self.fit.covariance
+
+    def log_odds_over(self, rival: OrbitFit, nodes: int = 0) -> float:
+        """Another fit's score less this one's, in nats. Its law is longer by `nodes`."""
+        # Both count the independent measurements alike, as the better fit's residuals show them.
+        better = min(self.fit, rival, key=lambda fit: fit.loss)
+        alike = better.correlation_times.mean() * _sharing(better)
+        # A pattern does not average away, and nor does a residual too small to count.
+        if not better.is_noise or better.relative_error < PRECISION:
+            alike = len(better.data) / len(np.unique(better.data.groups)) / DISCREPANCY_SAMPLES
+        return rival.score(nodes, alike) - self.fit.score(0, alike)
 
     @property
-    def period(self) -> float:
-        """By Kepler's third law."""
-        return 2 * np.pi * np.sqrt(self.size**3 / self.central_gm)
-
-    def positions(self, times: Array) -> Array:
-        """(..., times, 3), from the origin."""
-        times = np.atleast_1d(times)
-        closest = np.angle(self.eccentricity)
-        mean_anomaly = 2 * np.pi * (times - self.epoch) / self.period - closest
-        place = self.size * np.exp(1j * closest) * ellipse(mean_anomaly, abs(self.eccentricity))
-        in_plane = np.column_stack([place.real, place.imag])
-        return self.focus(times) + in_plane @ self.axes.as_matrix().swapaxes(-1, -2)[..., :2, :]
-
-    def nudged(self, steps: Array) -> "HiddenOrbit":
-        """Turned by three small angles, resized, and stretched; it always stays closed."""
-        stretch = complex(*steps[4:]) + self.eccentricity / np.sqrt(1 - abs(self.eccentricity) ** 2)
-        return replace(
-            self,
-            axes=self.axes * Rotation.from_rotvec(steps[:3]),
-            size=self.size * np.exp(np.clip(steps[3], -3, 3)),
-            eccentricity=stretch / np.hypot(1, abs(stretch)) * (1 - 1e-12),
-        )
-
-
-class SkyMap(NamedTuple):
-    """How much of the residuals one body would explain, at each place at the end of training."""
-
-    explained: Array
-    """(distances, `DEC_DEG`, `RA_DEG`) share of the summed squares, all probes weighted alike."""
-    best: HiddenOrbit
-
-
-class Finding(NamedTuple):
-    """The best orbit and GM for one more body. Every other system but the origin is a probe."""
-
-    orbit: HiddenOrbit
-    gm: float
-    known_gm: Array
-    """(systems,) refitted together with it."""
-    log_odds: float
-    """The score without the body less the score with it, in nats, on the training years."""
-    probe: str
-    """The system whose residual in those years the body shrinks most."""
-    holdout_gain: float
-    """How many times smaller the body makes that system's RMS residual in the held-out years."""
+    def log_odds(self) -> float:
+        """In favour of the body, against the known bodies alone."""
+        return self.log_odds_over(self.known)
 
     @property
     def is_detected(self) -> bool:
         """Whether the score clearly prefers the model with the body."""
         return self.log_odds > TIED_WITHIN
 
+    @property
+    def aliases(self) -> list[float]:
+        """The semi-major axes of quite different orbits that score nearly as well."""
+        (size, sigma), tied = (
+            self.size,
+            [f for f in self.others if self.log_odds_over(f) < TIED_WITHIN],
+        )
+        sizes = [Finding(self.known, fit).size.value for fit in tied]
+        return [other for other in sizes if abs(other - size) > 3 * sigma]
 
-def pull_of(sources: Array, positions: Array) -> Array:
-    """Pull of unit GM at `sources` (..., t, 3) on each body, less its pull on the origin."""
-    offsets = sources[..., None, :] - positions
-    squares = np.einsum("...d,...d->...", offsets, offsets)
-    pulls = offsets / (squares * np.sqrt(squares))[..., None]
-    return pulls - pulls[..., :1, :]
+    @property
+    def elements(self) -> Elements:
+        return Elements(*self.fit.orbits.nuisance[-ELEMENTS:])
+
+    @property
+    def mass(self) -> Measured:
+        """As a ratio to the origin's."""
+        return self._exponential(Elements._fields.index("log_mass"))
+
+    @property
+    def size(self) -> Measured:
+        """The semi-major axis."""
+        return self._exponential(Elements._fields.index("log_size"))
+
+    @property
+    def period(self) -> Measured:
+        """By Kepler's third law."""
+        orbits, (size, sigma) = self.fit.orbits, self.size
+        inside = orbits.masses @ np.append(orbits.tie.is_inside, True)  # type: ignore[union-attr]
+        period = 2 * np.pi * np.sqrt(size**3 / np.exp(orbits.constants[0]) / inside)
+        return Measured(1.0, 1.5 * sigma / size).times(period)
+
+    @property
+    def eccentricity(self) -> Measured:
+        stretch = np.array(self.elements[3:5])
+        length = np.hypot(*stretch)
+        along = stretch / length if length else stretch
+        sigma = np.sqrt(along @ self.covariance[-4:-2, -4:-2] @ along)
+        return Measured(length / np.hypot(1, length), sigma / np.hypot(1, length) ** 3)
+
+    def place(self, time: float) -> tuple[Array, Array]:
+        """The position (3,) from the origin at any `time`, and its covariance (3, 3)."""
+        orbits, is_free = self.fit.orbits, self.fit.priors > 0
+        position = orbits.path(np.array([time], float), orbits.derivatives(is_free))[0, 0, -1]
+        slopes = position.imag / COMPLEX_STEP.imag
+        return position[:, 0].real, slopes @ self.covariance[is_free][:, is_free] @ slopes.T
+
+    def angles(
+        self, time: float, axes: Array | None = None, observer: Array | float = 0.0
+    ) -> tuple[Measured, Measured]:
+        """Longitude and latitude in degrees, on the rows of `axes`, as seen from `observer`."""
+        (position, covariance), axes = self.place(time), np.eye(3) if axes is None else axes
+        x, y, z = axes @ (position - observer)
+        flat = np.hypot(x, y)
+        north = np.array([-z * x, -z * y, flat**2]) / flat / (flat**2 + z**2)
+        slopes = np.array([np.array([-y, x, 0]) / flat**2, north]) @ axes
+        sigmas = np.degrees(np.sqrt(np.diag(slopes @ covariance @ slopes.T)))
+        longitude, latitude = map(Measured, ra_dec_deg(np.array([x, y, z])), sigmas)
+        return longitude, latitude
+
+    def _exponential(self, element: int) -> Measured:
+        sigma = np.sqrt(np.diag(self.covariance)[element - ELEMENTS])
+        return Measured(1.0, sigma).times(float(np.exp(self.elements[element])))
+
+
+def fit_hidden_body(
+    known: OrbitFit, data: Measurements | NormalPoints, scan: Scan, circular: bool = False
+) -> Finding:
+    """Add each of the scan's best trials to the known bodies, and fit all through the integrator.
+
+    `known` was fitted to `data`. A `circular` orbit may tilt, but is a circle at the epoch.
+    """
+    starts = [with_body(known.orbits, *peak, circular) for peak in scan.peaks(ROUNDS[0][0])]
+    for count, steps in ROUNDS:
+        fits = [fit_orbits(start, data, ENOUGH, steps) for start in starts[:count]]
+        fits.sort(key=lambda fit: fit.loss)
+        starts = [fit.orbits for fit in fits]
+    return Finding(known, fit_orbits(starts[0], data, ENOUGH, LAST_STEPS), fits[1:])
+
+
+def _sharing(fit: OrbitFit) -> float:
+    """How many measurements of one moment count as one. All bodies share the origin's error."""
+    moments = np.unique(fit.data.times, return_inverse=True)[1]
+    sums = np.bincount(moments, fit.residuals * np.sqrt(fit.weights))
+    return max(float(sums @ sums) / len(moments), 1.0)
 
 
 def ra_dec_deg(position: Array) -> tuple[float, float]:
     """Right ascension and declination of a position, in the frame of the data."""
     x, y, z = np.ravel(position)
     return np.degrees(np.arctan2(y, x)) % 360, np.degrees(np.arctan2(z, np.hypot(x, y)))
-
-
-def scan_sky(evidence: Evidence) -> SkyMap:
-    """Try a body in every direction and at every distance, circling the way the others do."""
-    training = evidence.motion.split()[0]
-    ra, dec = (np.radians(angles).ravel() for angles in np.meshgrid(RA_DEG, DEC_DEG))
-    outward = np.column_stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
-    spins = np.cross(training.positions[-1, 1:], training.velocities[-1, 1:])
-    forward = np.cross(np.median(spins / np.linalg.norm(spins, axis=1)[:, None], axis=0), outward)
-    forward /= np.linalg.norm(forward, axis=1, keepdims=True)
-    axes = Rotation.from_matrix(np.stack([outward, forward, np.cross(outward, forward)], axis=-1))
-
-    known = np.log(body_rms(training.positions)[1:])
-    nearest, farthest = np.log([NEAREST, FARTHEST]) + [known.min(), known.max()]
-    distances = np.exp(np.arange(nearest, farthest, np.log(DISTANCE_STEP)))
-    explained, best = [], []
-    for distance in track(distances, "Scanning the sky"):
-        orbit = HiddenOrbit(training.times[-1], axes, distance, *evidence.interior(distance))
-        recent = _window(training, SCAN_TURNS * orbit.period, SCAN_SNAPSHOTS)
-        residuals = Evidence(recent, evidence.gm).residuals()[:, 1:]
-        signal = np.linalg.norm(recent.accelerations[:, 1:], axis=-1)
-        noise = fit_noise(residuals, signal, (ROUND_OFF * signal) ** 2)
-        weights = noise.variance[..., None] ** -0.5
-        sources = orbit.positions(recent.times)
-        pulls = (pull_of(sources, recent.positions)[:, :, 1:] * weights).reshape(len(outward), -1)
-        target = (residuals * weights).ravel()
-        overlap = np.maximum(pulls @ target, 0)  # A mass cannot be negative.
-        share = overlap**2 / np.einsum("kn,kn->k", pulls, pulls) / max(target @ target, 1.0)
-        explained.append(share.reshape(len(DEC_DEG), len(RA_DEG)))
-        best.append(replace(orbit, axes=axes[int(share.argmax())]))
-    shares = np.array(explained)
-    return SkyMap(shares, best[shares.max(axis=(1, 2)).argmax()])
-
-
-def fit_hidden_body(evidence: Evidence, sky: SkyMap) -> Finding:
-    """Follow the scan's best orbit back through the training years, and score it."""
-    training, held_out = evidence.motion.split()
-    orbit, gm, window = sky.best, np.append(evidence.gm, 0.0), SCAN_TURNS * sky.best.period
-    while window < np.ptp(training.times):  # It grows by steps, so that no lap is miscounted.
-        orbit, gm = _fit_orbit(orbit, gm, _window(training, window, WINDOW_SNAPSHOTS))
-        window *= WINDOW_GROWTH
-    orbit, gm = _fit_orbit(orbit, gm, training)
-    known = mutual_pulls(training.positions)[:, 1:]
-    gm_without = fit_linear(known, training.accelerations[:, 1:], start=gm[:-1]).values
-
-    def residual_rms(data: Trajectories) -> tuple[Array, Array]:
-        pull = gm[-1] * pull_of(orbit.positions(data.times), data.positions)
-        with_body = Evidence(data, gm[:-1]).residuals() - pull
-        return body_rms(Evidence(data, gm_without).residuals())[1:], body_rms(with_body)[1:]
-
-    without, with_body = residual_rms(training)
-    log_odds = score(without, len(gm_without)) - score(with_body, len(gm) + ELEMENTS)
-    probe = int(np.argmax(without / with_body))
-    gain = np.divide(*residual_rms(held_out))[probe]
-    return Finding(orbit, float(gm[-1]), gm[:-1], log_odds, training.names[1 + probe], float(gain))
-
-
-def _fit_orbit(start: HiddenOrbit, gm: Array, data: Trajectories) -> tuple[HiddenOrbit, Array]:
-    """Fit an orbit together with every GM, of which the hidden body's is the last."""
-    known, observed = mutual_pulls(data.positions)[:, 1:], data.accelerations[:, 1:]
-
-    def pull(values: Array) -> Array:
-        return pull_of(start.nudged(values[:ELEMENTS]).positions(data.times), data.positions)[:, 1:]
-
-    def predict(values: Array) -> Array:
-        return known @ values[ELEMENTS:-1] + values[-1] * pull(values)
-
-    def jacobian(values: Array) -> Array:
-        here, steps = pull(values)[..., None], DERIVATIVE_STEP * np.eye(ELEMENTS, len(values))
-        slopes = (np.stack([pull(values + step) for step in steps], -1) - here) / DERIVATIVE_STEP
-        return np.concatenate([values[-1] * slopes, known, here], axis=-1)
-
-    values, enough = np.append(np.zeros(ELEMENTS), gm), SETTLED * observed.size
-    lower = np.append(np.full(len(values) - 1, -np.inf), 0.0)
-    values = least_squares(predict, jacobian, values, observed, lower=lower, enough=enough).values
-    return start.nudged(values[:ELEMENTS]), values[ELEMENTS:]
-
-
-def _window(training: Trajectories, duration: float, count: int) -> Trajectories:
-    """Up to `count` snapshots spread over the last `duration` of training, and at least eight."""
-    last = len(training) - 1
-    first = min(int(np.searchsorted(training.times, training.times[-1] - duration)), last - 7)
-    return training.take(np.unique(np.linspace(first, last, count).astype(int)))

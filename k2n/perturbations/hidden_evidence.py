@@ -1,135 +1,188 @@
-"""Hide a body, refit the others' masses, and keep what the inverse square leaves unexplained.
+"""From trajectories to what the search needs: positions, and the known bodies' best orbits.
 
 Every motion here is relative to one body, the origin, which comes first. A frame at rest in the
 barycentre would betray the hidden body, because its pull on the origin points straight at it.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import BSpline, make_interp_spline, make_lsq_spline
+from scipy.interpolate import CubicSpline
 
 from k2n.arrays import Array, body_rms
 from k2n.data.primaries import primaries
+from k2n.data.tracks import Track
 from k2n.data.trajectories import Trajectories
+from k2n.dynamics.laws import LIGHTEST
 from k2n.errors import InputError
+from k2n.orbits.fit import PRECISION, OrbitFit, fit_orbits
+from k2n.orbits.measurements import Coordinates, NormalPoints
+from k2n.orbits.model import Orbits
+from k2n.orbits.windows import FEW_STEPS, ROUGHLY
+from k2n.perturbations.hidden import Finding
+from k2n.perturbations.hidden_orbit import newtonian
+from k2n.perturbations.hidden_scan import periods
 from k2n.perturbations.linear import fit_linear
 from k2n.perturbations.terms import inverse_square_columns
 
-MASS_SNAPSHOTS = 600
-DEGREE, KNOTS_PER_ORBIT, SNAPSHOTS_PER_KNOT = 7, 60, 12
-LOOSE_PIECES, MIN_PIECES, MAX_PIECES = 2, 10, 250  # A finer curve would follow the wobble.
-MIN_SLOW_SYSTEMS = 3
-MIN_SNAPSHOTS, MIN_SYSTEMS = 40, 4
+MASS_SNAPSHOTS, MOST_TIMES = 600, 5000
+MOST_LAPS = 40  # Of the quickest body. The scan's work grows as the square of this.
+POINTS_PER_LAP, FEWEST_POINTS = 12, 60
+WINDOW_GROWTH = 4.0
+MASS_SLACK = 1e-3  # Of the origin's mass: the prior on a mass that the data cannot yet fix.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evidence:
-    """The barycentre of each remaining system, named for its main body, and each system's GM."""
+    """The centre of mass of each system, named for its main body, and a `start` for their fit."""
 
-    motion: Trajectories
-    gm: Array
+    names: tuple[str, ...]
+    positions: Coordinates
+    start: Orbits
 
-    def residuals(self) -> Array:
-        """Accelerations less the known pulls: (snapshots, systems, 3)."""
-        return self.motion.accelerations - mutual_pulls(self.motion.positions) @ self.gm
+    def between(self, first: float = -np.inf, last: float = np.inf) -> "Evidence":
+        """With the positions of that span of time."""
+        times = self.positions.times
+        return replace(self, positions=self.positions.take((first <= times) & (times < last)))
 
-    def interior(self, distance: float) -> tuple[float, BSpline]:
-        """The GM of all systems within `distance`, and their centre of mass through time."""
-        gm = self.gm * (body_rms(self.motion.split()[0].positions) < distance)
-        centre = gm @ self.motion.positions / gm.sum()
-        return gm.sum(), make_interp_spline(self.motion.times, centre, k=1)
+    @cached_property
+    def points(self) -> NormalPoints:
+        """The positions, averaged over a small part of the quickest lap."""
+        lap, span = periods(self.start).min(), np.ptp(self.positions.times)
+        return NormalPoints(self.positions, min(lap / POINTS_PER_LAP, span / FEWEST_POINTS))
+
+    def fit_known(self) -> OrbitFit:
+        """Fit the states and masses, through growing windows so that no lap is miscounted."""
+        orbits, reach = self.start, periods(self.start).min()
+        assert orbits.priors
+        free = orbits.priors.masses
+        while reach < np.ptp(self.positions.times) / 2:
+            window = self.between(orbits.epoch - reach, orbits.epoch + reach)
+            steadied = orbits.with_priors(masses=np.minimum(free, orbits.masses + MASS_SLACK))
+            if len(window.positions) > orbits.states.size:
+                orbits = fit_orbits(steadied, window.points, ROUGHLY, FEW_STEPS).orbits
+            reach *= WINDOW_GROWTH
+        return fit_orbits(orbits.with_priors(masses=free), self.points)
+
+    def residuals(self, fit: OrbitFit) -> Array:
+        """The positions less those of a fit's orbits."""
+        return self.positions.values - self.positions.predict(fit.orbits)
+
+    def residual_rms(self, fit: OrbitFit) -> Array:
+        """(systems,) of each coordinate, with `PRECISION` as a floor. The origin's is zero."""
+        rows = self.positions
+        squares = self.residuals(fit) ** 2 + (PRECISION * rows.scales) ** 2
+        return np.sqrt(np.bincount(rows.bodies, squares) / np.bincount(rows.bodies).clip(1))
+
+    def gains(self, finding: Finding) -> Array:
+        """For each system but the origin, how many times smaller the body makes its residual."""
+        return self.residual_rms(finding.known)[1:] / self.residual_rms(finding.fit)[1:]
+
+    def is_noise(self, fit: OrbitFit) -> bool:
+        """As for the fit itself, but on every row, where a quick pattern shows too."""
+        rows = self.positions
+        sizes = self.residual_rms(fit)[rows.bodies]
+        return replace(fit, data=rows, residuals=self.residuals(fit), weights=sizes**-2).is_noise
 
 
 def hide(data: Trajectories, body: str | None, origin: str) -> Trajectories:
-    """The data without `body` and its moons, as seen from `origin`. None hides nothing.
+    """The snapshots without `body` and its moons, as seen from `origin`. None hides nothing.
 
     To look for a hidden moon, take its planet as the origin.
     """
-    for name in (origin, body):
-        if name is not None and name not in data.names:
-            raise InputError(f"The data have no {name!r}. They hold: {', '.join(data.names)}.")
+    check_names(data, origin, body)
     if body == origin:
         raise InputError(f"All motion is measured from {origin!r}, so it cannot be hidden.")
     centres = primaries(data.split()[0], excluding=data.names.index(origin))
     pairs = zip(data.names, centres, strict=True)
     others = [name for name, k in pairs if name != origin and body not in (name, data.names[k])]
     data = data.select([origin, *others])
-
-    def relative(vectors: Array) -> Array:
-        return np.pad(vectors - vectors[:, :1], ((0, 0), (0, 0), (0, 3 - vectors.shape[2])))
-
-    return replace(
-        data,
-        positions=relative(data.positions),
-        velocities=relative(data.velocities),
-        accelerations=relative(data.accelerations),
-    )
+    kinds = {kind: getattr(data, kind) for kind in ("positions", "velocities", "accelerations")}
+    return replace(data, **{kind: rows - rows[:, :1] for kind, rows in kinds.items()})
 
 
-def mutual_pulls(positions: Array) -> Array:
-    """Pull of unit GM at each body on each other, less that on the origin: (t, on, 3, by)."""
-    pulls = inverse_square_columns(positions)
-    return pulls - pulls[:, :1]
+def check_names(data: Trajectories, *names: str | None) -> None:
+    """Refuse a name that is no body's."""
+    for name in set(names) - {None, *data.names}:
+        raise InputError(f"The data have no {name!r}. They hold: {', '.join(data.names)}.")
 
 
-def gather_evidence(remaining: Trajectories) -> Evidence:
-    """Fit every GM on the training years, then merge each planet with its moons."""
-    training, held_out = remaining.split()
-    if min(len(training), len(held_out)) < MIN_SNAPSHOTS:
-        raise InputError(f"The search needs {MIN_SNAPSHOTS} snapshots to train and to hold out.")
-    centres = primaries(training, excluding=0)
+def rough_gm(data: Trajectories) -> Array:
+    """Each body's GM, from the accelerations relative to the first body."""
+    few = data.split()[0].sample(MASS_SNAPSHOTS)
+    pulls, observed = inverse_square_columns(few.positions), few.accelerations
+    if len(data.names) == 2:  # Only their sum shows. It goes to the one that accelerates less.
+        pulls = pulls * (np.arange(2) == body_rms(observed).argmin())
+    relative = [rows[:, 1:] - rows[:, :1] for rows in (pulls, observed)]
+    return fit_linear(relative[0], relative[1], lower=0.0).values
+
+
+def gather_evidence(remaining: Trajectories, beyond: str | None = None) -> Evidence:
+    """Merge each planet with its moons, by masses from the accelerations of the training span.
+
+    The planet `beyond`, and all inside its orbit, are merged with the origin. Of a long record,
+    only the last `MOST_LAPS` laps of the quickest body before the hold-out are kept, and all after.
+    """
+    check_names(remaining, beyond)
+    if len(remaining.runs) > 1:
+        raise InputError("The search follows one run, and the data hold several. Give one of them.")
+    if not remaining.trusted.all():
+        rough = ", ".join(np.array(remaining.names)[~remaining.trusted])
+        raise InputError(f"The search starts from every body's motion, but cannot trust {rough}.")
+    gm, training = rough_gm(remaining), remaining.split()[0]
+    centres, radii = primaries(training, excluding=0), body_rms(training.positions)
     for _ in centres:  # A satellite's satellites belong to its system too.
         centres = centres[centres]
+    if beyond:
+        centres[radii[centres] <= radii[centres[remaining.names.index(beyond)]]] = 0
     main = np.unique(centres)
-    if len(main) < MIN_SYSTEMS:
-        raise InputError(f"The search needs {MIN_SYSTEMS} separate systems; {len(main)} remain.")
-    if not remaining.trusted.all():
-        names = ", ".join(np.array(remaining.names)[~remaining.trusted])
-        raise InputError(f"The search needs every acceleration, but cannot trust that of {names}.")
-    few = training.sample(MASS_SNAPSHOTS)
-    gm = fit_linear(mutual_pulls(few.positions)[:, 1:], few.accelerations[:, 1:], lower=0.0).values
+    if len(main) < 2:
+        raise InputError("The search needs a body in orbit round the origin, and none remains.")
     is_member = main[:, None] == centres
-    system_gm = is_member @ gm
+    if not (system_gm := is_member @ gm)[0] > 0:
+        raise InputError(f"The search needs a centre, but {remaining.names[0]!r} attracts nothing.")
     shares = is_member * gm / np.maximum(system_gm, np.finfo(float).tiny)[:, None]
     shares[np.arange(len(main)), main] += 1 - shares.sum(axis=1)  # If massless, the main body.
+    shares -= shares[0]
 
-    motion = replace(
-        remaining.select([remaining.names[body] for body in main]),
-        positions=shares @ remaining.positions,
-        velocities=shares @ remaining.velocities,
-        accelerations=shares @ remaining.accelerations,
-    )
-    return Evidence(_without_wobble(motion, system_gm), system_gm)
+    def start_at(row: int) -> Orbits:
+        states = shares @ np.array([training.positions[row], training.velocities[row]])
+        dimensions, ratios = states.shape[-1], np.maximum(system_gm / system_gm[0], LIGHTEST)
+        states = np.pad(states, ((0, 0), (0, 0), (0, 3 - dimensions)))
+        return newtonian(system_gm[0], ratios, states, training.times[row])
+
+    first = training.times[-1] - MOST_LAPS * periods(start_at(-1)).min()
+    start = start_at((training.times.searchsorted(first) + len(training) - 1) // 2)
+    if len(main) == 2:  # One orbit shows only the sum of the two masses.
+        start = start.with_priors(masses=[0.0, MASS_SLACK])
+    assert start.priors
+    is_flat = ~start.states.any(axis=(0, 1))  # Nothing leaves a plane that all move in.
+    start = start.with_priors(states=np.where(is_flat, 0.0, start.priors.states))
+    names = tuple(remaining.names[body] for body in main)
+    return Evidence(names, _positions(remaining, shares, main, first), start)
 
 
-def _without_wobble(motion: Trajectories, gm: Array) -> Trajectories:
-    """Accelerations from a smooth curve through the positions, wherever the orbit is slow enough.
+def _positions(data: Trajectories, shares: Array, main: Array, first: float) -> Coordinates:
+    """Each system's position from the origin's, whenever its main body was measured after `first`.
 
-    Moons that the data lack shake a barycentre only slightly, but so fast that the acceleration
-    would drown a distant planet's pull. The origin's own quick swings are real, so the curve is
-    drawn about the known bodies' centre of mass. No law of force enters. Training and hold-out
-    each get their own curve, and its loose ends are dropped.
+    They come from the table's own rows, where there are any: snapshots have been smoothed.
     """
-    training, is_training = motion.split()[0], motion.times < motion.holdout_start
-    periods = 2 * np.pi * body_rms(training.positions)[1:] / body_rms(training.velocities)[1:]
-    steps = periods / KNOTS_PER_ORBIT
-    is_slow = steps > np.ptp(training.times) / min(len(training) / SNAPSHOTS_PER_KNOT, MAX_PIECES)
-    if is_slow.sum() < MIN_SLOW_SYSTEMS:
-        return motion
-    slow = 1 + np.flatnonzero(is_slow)
-    accelerations, is_kept = motion.accelerations.copy(), np.zeros(len(motion), dtype=bool)
-    for rows in (is_training, ~is_training):
-        span = motion.take(rows)
-        pieces = int(np.clip(np.ptp(span.times) / steps[is_slow].min(), MIN_PIECES, len(span) / 4))
-        edges = np.quantile(span.times, np.linspace(0, 1, pieces + 1))
-        about_centre = span.positions[:, slow] - (gm @ span.positions / gm.sum())[:, None]
-        curve = make_lsq_spline(span.times, about_centre, np.pad(edges, DEGREE, "edge"), DEGREE)
-        centre_acceleration = (gm @ span.accelerations / gm.sum())[:, None]
-        accelerations[np.ix_(rows, slow)] = curve(span.times, nu=2) + centre_acceleration
-        is_kept[rows] = (edges[LOOSE_PIECES] < span.times) & (span.times < edges[-1 - LOOSE_PIECES])
-    wobbles = (motion.accelerations - accelerations)[is_kept & is_training][:, slow]
-    shared = np.median(wobbles, axis=1, keepdims=True)
-    if body_rms(shared)[0] > np.median(body_rms(wobbles - shared)):
-        return motion  # What all of them share is no wobble: something quick pulls on the origin.
-    return replace(motion, accelerations=accelerations).take(is_kept)
+    snapshots = zip(data.names, data.positions.swapaxes(0, 1), strict=True)
+    tracks = data.runs[0] if data.runs else [Track(n, data.times, {0: x}, {}) for n, x in snapshots]
+    curves = [CubicSpline(track.times, track.vectors[0], extrapolate=False) for track in tracks]
+    has_bars, parts = all(0 in track.sigmas for track in tracks), []
+    for system, body in enumerate(main[1:], start=1):
+        times = tracks[body].times[tracks[body].times >= first]
+        times = times[:: 1 + len(times) // MOST_TIMES]
+        values = np.einsum("b,btd->td", shares[system], [curve(times) for curve in curves])
+        size = np.nanmedian(np.linalg.norm(values, axis=1))
+        sigmas = np.full(len(times), size)
+        if has_bars:
+            bars = [np.interp(times, track.times, track.sigmas[0]) for track in tracks]
+            sigmas = np.hypot(np.sqrt(shares[system] ** 2 @ np.square(bars)), PRECISION * size)
+        # An axis that is zero throughout measures nothing.
+        at, axes = np.nonzero(np.isfinite(values) & np.nan_to_num(values).any(axis=0))
+        columns = times[at], values[at, axes], sigmas[at], has_bars, size, system, 3 * system + axes
+        parts.append(np.broadcast_arrays(*columns, 0, system, axes))
+    return Coordinates(*map(np.concatenate, zip(*parts, strict=True)))
