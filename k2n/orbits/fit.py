@@ -66,7 +66,7 @@ class OrbitFit:
         squares = np.bincount(data.groups, weights * self.residuals**2)[data.groups]
         factors = np.maximum(squares / spare.clip(1e-9), 1.0)
         factors[data.has_bars & (spare < 1)] = 1.0
-        information = (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM + 3)  # Student's is less.
+        information = _information(weights * self.residuals**2)
         weights = information * weights / factors / self.correlation_times
         # An error below `PRECISION` goes unseen, and need not average away.
         unseen = (PRECISION * data.scales) ** 2 * np.bincount(data.groups)[data.groups]
@@ -200,6 +200,18 @@ def _foretells(jacobian: Array, before: list[Array], after: list[Array], sigmas:
     change = after[1] - before[1]
     error = change - jacobian @ (after[0] - before[0]) / sigmas
     return bool(np.linalg.norm(error) < LINEAR * np.linalg.norm(change))
+
+
+def _information(squares: Array) -> float:
+    """The share of Student's weights that is information, from the weighted squared residuals.
+
+    It is less if the errors are not Student's, as Huber's sandwich shows: a sixth less if normal.
+    """
+    nu = DEGREES_OF_FREEDOM
+    weights = (nu + 1 - squares) / nu
+    curvature = np.mean(weights * (1 - 2 * squares / (nu + 1)))
+    spread = np.mean(weights * squares) * np.mean(weights)
+    return min((nu + 1) / (nu + 3), float(curvature**2 / max(spread, ROUND_OFF)))
 
 
 def _whitened(jacobian: Array, weights: Array, priors: Array) -> tuple[Array, Array]:
