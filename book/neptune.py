@@ -188,8 +188,8 @@ def report(planet, findings):
 table(
     report("neptune", {"found": finding}),
     "neptune-orbits",
-    caption="Neptune from the Sun on 1 January 2010. The error bars take no position as better "
-    "than one part in ten million.",
+    caption="Neptune from the Sun on 1 January 2010. The error bars are cautious: they allow for "
+    "a steady, unseen error of one part in ten million in every position.",
 )
 (ra, dec, gm), true = measured(finding), ra_dec_deg(true_place)
 place = finding.place(NEW_YEAR)[0]

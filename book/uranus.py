@@ -87,9 +87,10 @@ estimates one for each coordinate before the discovery, and one after.
 
 # %%
 names = ["mercury", "venus", "earth", "mars", "jupiter", "saturn", "uranus"]
-masses = {  # In Suns, each planet with its moons.
-    name: sum(m for body, m in MASS_RATIOS.items() if system_of(body) == name) for name in names
-}
+masses = dict.fromkeys(names, 0.0)  # In Suns, each planet with its moons.
+for body, ratio in MASS_RATIOS.items():
+    if system_of(body) in masses:
+        masses[system_of(body)] += ratio
 known = fit_orbits(known_planets(sightings, masses), observed)
 
 # %% tags=["hide-input"]
@@ -408,7 +409,7 @@ def errors_in_sigmas(draw_seed):
 
 z = np.abs([errors_in_sigmas(s) for s in seeds[3:]])
 
-# %%
+# %% tags=["hide-input"]
 shares = {f"within {k}σ": [f"{share:.0%}" for share in (z < k).mean(axis=0)] for k in (1, 2)}
 table(
     pd.DataFrame(shares, ["longitude", "mass", "distance"]).rename_axis("simulated"),
@@ -483,4 +484,4 @@ Adams needed an eccentric orbit to make up for the distance.
 
 # %% [markdown]
 # An orbit fit needs no distances and no derivatives. That lets us take it far beyond the solar
-# system, or to [data of your own](your-data.ipynb).
+# system. And `k2n.find_hidden_body` runs this search on [data of your own](your-data.ipynb).

@@ -124,7 +124,8 @@ def find_hidden_body(
 
     `source` is a trajectory table as for `discover`, of one run; its positions may be noisy. The
     bodies must attract by the inverse square and orbit a `centre`, by default the heaviest. Each
-    planet is merged with its moons. To look for a moon, give only its planet and the others.
+    planet is merged with its moons. To look for a moon, give only its planet, as the
+    `centre`, the other moons and the Sun.
 
     The search starts from circles in the known bodies' plane, from 0.4 times the innermost distance
     to three times the outermost. Naming a planet as `beyond` merges it, and all inside it, with the

@@ -234,7 +234,9 @@ def test_against_jpl_with_bodies_renamed_and_shuffled(real, planet):
 
 def test_a_moon_is_found_from_its_planet():
     weeks = bundled.at(bundled.seconds("2009-08-01") + np.linspace(0, 1.5e6, 600))
-    result = k2n.find_hidden_body(weeks.select(["jupiter", "io", "europa", "callisto"]))
+    result = k2n.find_hidden_body(
+        weeks.select(["sun", "jupiter", "io", "europa", "callisto"]), centre="jupiter"
+    )
     assert result.found
     assert gm(result.finding) == pytest.approx(GM_KM3_S2["ganymede"], rel=0.01)
 
