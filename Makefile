@@ -60,6 +60,7 @@ notebooks: env ## Write each chapter's output-free notebook from its script
 	$(RUN) python -m k2n.publish.sources
 
 env: which-env .env-$(K2N_ENV)/installed ## Only set up the environment for the book
+	$(RUN) python -m k2n.data.s2
 
 dev-env: env .env-$(K2N_ENV)/with-dev ## Also install the test tools
 

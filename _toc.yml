@@ -27,6 +27,7 @@ parts:
     numbered: 1
     chapters:
       - file: uranus
+      - file: black-hole
       - file: your-data
   - caption: Appendices
     chapters:

@@ -24,7 +24,7 @@
 #
 # **The answers that we check against.** The masses are DE440's. The flattening of the giant planets
 # is from [Iess et al. (2018)](references.ipynb#iess2018) for Jupiter,
-# [Durante (2017)](references.ipynb#durante2017) for Saturn,
+# [Iess et al. (2019)](references.ipynb#iess2019) for Saturn,
 # [Jacobson (2014)](references.ipynb#jacobson2014) for Uranus and
 # [Jacobson (2009)](references.ipynb#jacobson2009) for Neptune.
 #

@@ -500,7 +500,7 @@ claim(
 
 # %% [markdown]
 # The published values rest on spacecraft tracking and the moons' orbits:
-# [Iess et al. (2018)](references.ipynb#iess2018), [Durante (2017)](references.ipynb#durante2017),
+# [Iess et al. (2018)](references.ipynb#iess2018), [Iess et al. (2019)](references.ipynb#iess2019),
 # and Jacobson ([2014](references.ipynb#jacobson2014), [2009](references.ipynb#jacobson2009)).
 # The poles and $J_2$ agree. Only Saturn's $J_4$ is detected, because Mimas flies close enough to
 # feel it well. Elsewhere its pull is no larger than the errors in our copy of the ephemeris, and a

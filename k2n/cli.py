@@ -35,6 +35,10 @@ class EngineName(StrEnum):
 
 Engine = Annotated[EngineName, Option(help="The formula search. pysr needs Julia.")]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, metavar="N", help="Seeds every random choice.")]
+Starts = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="A first guess at a constant that you typed."),
+]
 Folder = Annotated[Path, Option(metavar="DIR", help="Where result.json and report.html go.")]
 
 
@@ -44,6 +48,10 @@ def discover(
         list[Path] | None,
         Argument(help="Trajectory or sky tables, or Horizons replies. Default: the solar system."),
     ] = None,
+    law: Annotated[
+        str | None, Option(metavar="TEXT", help='Fit this one, such as "G*m1*m2/r**n".')
+    ] = None,
+    start: Starts = None,
     out: Folder = Path("k2n-discover"),
     seed: Seed = 0,
     engine: Engine = EngineName.exhaustive,
@@ -64,6 +72,8 @@ def discover(
     _check_writable(out)
     result = k2n.discover(
         paths or None,
+        law=law,
+        start=_start_values(start or []),
         seed=seed,
         engine=engine.value,
         recipe=recipe,
@@ -81,22 +91,19 @@ def discover(
 
 @app.command()
 def fit(
-    table: Annotated[Path, Argument(help="A CSV, TSV or Parquet table.")],
+    table: Annotated[Path, Argument(help="A table: CSV, TSV, ECSV, .xlsx or Parquet.")],
     target: Annotated[str, Option(metavar="COLUMN", help="The column to explain.")],
     inputs: Annotated[
         str | None, Option(metavar="A,B", help="Default: every other numeric column.")
     ] = None,
     sigma: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="The target's error bars. Default: one such as y_err."),
+        Option(metavar="COLUMN", help="The target's error bars, or one number. Default: y_err."),
     ] = None,
     formula: Annotated[
         str | None, Option(metavar="TEXT", help='Fit this one, such as "A*exp(-t/tau)+B".')
     ] = None,
-    start: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=VALUE", help="A first guess at a constant of --formula."),
-    ] = None,
+    start: Starts = None,
     operators: Annotated[
         str | None, Option(metavar="LIST", help="Default: +,-,*,/,^,cos,sin,exp,log,sqrt.")
     ] = None,

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input. The message names the cause; the command line prints it and exits with 2."""
 
 
+class UnavailableError(InputError):
+    """Data that must be downloaded cannot be had. Only the page that needs them is lost."""
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or name the command that installs it."""
     try:

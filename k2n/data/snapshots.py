@@ -53,7 +53,7 @@ def assemble(
     if not kept:
         trusted, kept = np.all([part.trusted for part in parts], axis=0), parts
     arrays = ("times", "positions", "velocities", "accelerations", "errors")
-    joined = {name: np.concatenate([getattr(part, name) for part in kept]) for name in arrays}
+    joined: dict = {name: np.concatenate([getattr(part, name) for part in kept]) for name in arrays}
     data = replace(parts[0], **joined, trusted=trusted, source=source)
     warnings = _warnings(data, len(runs[0][0].vectors) > 1, list(unchecked))
     if len(kept) < len(parts):

@@ -1,5 +1,6 @@
 """From trajectories to a law and masses: the steps of a discovery, in order."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -10,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from k2n.data import bundled
 from k2n.data.sky import SkyTable
 from k2n.data.trajectories import Trajectories
+from k2n.discovery.comparison import with_typed_law
 from k2n.discovery.fit import fit_formula
 from k2n.discovery.frames import candidate_frames
 from k2n.discovery.mass_ratios import masses_by_reaction
@@ -21,6 +23,7 @@ from k2n.discovery.rounding import finish
 from k2n.discovery.selection import better_frame, ties
 from k2n.discovery.sky import SkyDiscovery, discover_on_sky
 from k2n.discovery.starts import best_start
+from k2n.discovery.typed import read_law
 from k2n.errors import InputError
 from k2n.symbolic.regression import check_engine
 
@@ -40,6 +43,8 @@ PAIRS_TO_CHOOSE, PAIRS_TO_FINISH = 60_000, 500_000
 def discover(
     source: Source = None,
     *,
+    law: str | None = None,
+    start: Mapping[str, float] | None = None,
     seed: int = 0,
     engine: str = "exhaustive",
     recipe: str = "k2n",
@@ -47,10 +52,14 @@ def discover(
     checkpoint: str | Path | None = None,
     max_steps: int | None = None,
 ) -> Discovery | SkyDiscovery:
-    """Find the pair force and the masses behind some trajectories.
+    """Find the pair force and the masses behind trajectories, or behind a sky table.
 
-    `source` is a file, several files or a DataFrame; without it, the bundled solar system.
-    `engine` is "exhaustive" or "pysr". If no short formula fits, the result's `law` is None.
+    `source` is a file, several files, a DataFrame or arrays `(times, positions)`; without it, the
+    bundled solar system. `engine` is "exhaustive" or "pysr". If no short formula fits, the result's
+    `law` is None.
+
+    A `law` such as "G*m1*m2/r**n" is fitted in place of the search's best, and compared with it.
+    Every name but m1, m2 and r is a free constant, for which `start` may hold a first guess.
 
     The default `recipe` measures the forces by regression. With "network" they come from the graph
     network of Lemos et al. (2023), trained in seconds on `device`; with "paper" it is trained as
@@ -66,6 +75,9 @@ def discover(
         raise InputError("A device and a step limit are for the network and paper recipes only.")
     if checkpoint and recipe != "paper":
         raise InputError("A checkpoint is for the paper recipe only.")
+    if (law is not None and recipe != "k2n") or (start and law is None):
+        raise InputError("A law is for the default recipe only, and start values are for a law.")
+    typed = None if law is None else read_law(law, start or {})
     if recipe == "paper":
         from k2n.graphnet.runs import PaperRun  # torch is slow to load
 
@@ -77,7 +89,8 @@ def discover(
         return find_law(data.sample(SNAPSHOTS, seed), engine, seed, network)
     seen = observations(source, seed)
     if isinstance(seen, SkyTable) and recipe == "k2n":
-        return discover_on_sky(seen, engine, seed)
+        on_sky = discover_on_sky(seen, engine, seed)
+        return with_typed_law(on_sky, typed, with_orbit_fit) if typed else on_sky
     data = load(seen, seed)
     if recipe == "network":
         from k2n.graphnet.recipes import NETWORK
@@ -86,7 +99,8 @@ def discover(
         steps = replace(NETWORK, steps=max_steps or NETWORK.steps)
         best = train(data.split()[0], steps, seed, device=device)[0]
         return find_law(data, engine, seed, best.network)
-    return with_orbit_fit(find_law(data, engine, seed))
+    found = with_orbit_fit(find_law(data, engine, seed))
+    return with_typed_law(found, typed, with_orbit_fit) if typed else found
 
 
 # The matrices are small: more threads gain a tenth on an idle machine, and lose far more on a
@@ -129,7 +143,9 @@ def with_orbit_fit(result: Discovery) -> Discovery:
     fits = [entry.fit for entry in ranking]
     if not can_sharpen(data, result.start.curves[0] if result.start else None):
         return result
-    if not (data.trusted.all() and fits):  # Even a rough acceleration makes a start.
+    if not (
+        result.typed or (data.trusted.all() and fits)
+    ):  # Even a rough acceleration makes a start.
         training = replace(data.split()[0], trusted=np.ones_like(data.trusted))
         fits[1:1] = power_fits(candidate_frames(sample(training, PAIRS_TO_CHOOSE, result.seed)))
     found = refine(data, fits, result.engine, result.seed)

@@ -12,10 +12,12 @@ from k2n.arrays import Array
 from k2n.data.trajectories import Unit
 from k2n.discovery.conclusion import DETERMINED_BELOW, Conclusion, Ranked
 from k2n.discovery.laws import split_law
+from k2n.discovery.typed import Comparison, upper_limits
 from k2n.dynamics.forces import R
 from k2n.errors import InputError
 from k2n.orbits import forecast
 from k2n.saved import FORMAT, as_table, mass_table
+from k2n.stats.score import TIED_WITHIN
 from k2n.symbolic.front import latex, rounded
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ class Findings(ABC):
 
     engine: str
     seed: int
+    typed: Comparison | None
 
     @property
     @abstractmethod
@@ -44,15 +47,12 @@ class Findings(ABC):
     def conclusion(self) -> Conclusion | None:
         """None if no formula holds."""
 
-    @property
     @abstractmethod
-    def message(self) -> str:
-        """Why there is no law; empty if there is one."""
+    def _diagnosis(self) -> str:
+        """Why the search found no law."""
 
-    @property
     @abstractmethod
-    def candidates(self) -> list[Ranked]:
-        """The formulas that were fitted, the chosen one first."""
+    def _ranking(self) -> list[Ranked]: ...
 
     @property
     @abstractmethod
@@ -103,6 +103,21 @@ class Findings(ABC):
         return self.conclusion.force.law if self.conclusion else None
 
     @property
+    def message(self) -> str:
+        """Why there is no law; empty if there is one."""
+        if self.conclusion:
+            return ""
+        if self.typed:
+            best = f"At its best it is F = {rounded(self.typed.law, 4)}."
+            return " ".join(["The law that you gave does not fit.", best, *self._compared()])
+        return self._diagnosis()
+
+    @property
+    def candidates(self) -> list[Ranked]:
+        """The formulas that were fitted, the chosen or typed one first."""
+        return self.typed.candidates if self.typed else self._ranking()
+
+    @property
     def law_in_input_units(self) -> sympy.Expr | None:
         """The law with lengths and times in the table's own units."""
         length, time = (unit.size for unit in self.input_units)
@@ -125,7 +140,7 @@ class Findings(ABC):
     @property
     def constants(self) -> "pd.DataFrame":
         """The `value` and `sigma` of each constant of the law; NaN for no bound."""
-        return as_table(self.to_json()["constants"], "constant")
+        return as_table(self._constant_records(), "constant")
 
     @property
     def correlations(self) -> "pd.DataFrame":
@@ -203,12 +218,51 @@ class Findings(ABC):
         if found.gm:
             unit = f" {length.name}³/{time.name}²" * bool(named)
             lines.append(f"GM of the two together: {found.gm.text()}{unit}.")
+        if self.typed:
+            lines += self._typed_constants() + self._compared()
         if self.chi_squared:
             lines.append("χ² = {chi2:.0f} on {dof} degrees of freedom.".format(**self.chi_squared))
         known = {name: e for name, e in self.holdout_error.items() if e is not None}
         if errors := ", ".join(f"{name} {100 * e:.2g}%" for name, e in known.items()):
             lines.append(f"Hold-out error: {errors}.")
         return lines + self._details()
+
+    def _constant_records(self) -> dict[str, dict[str, Any]]:
+        if not (found := self.conclusion):
+            return {}
+        records = {name: value.record() for name, value in found.constants.items()}
+        for name, limit in upper_limits(found.formula, found.constants).items():
+            records[name]["upper_limit"] = limit if limit < np.inf else None
+        held = self.typed.held if self.typed else {}
+        return records | {name: {"value": value, "sigma": None} for name, value in held.items()}
+
+    def _typed_constants(self) -> list[str]:
+        assert self.conclusion and self.typed
+        constants, held = self.conclusion.constants, self.typed.held
+        limits, names = upper_limits(self.conclusion.formula, constants), list(constants)
+        at = ", ".join(f"{name} = {value:g}" for name, value in held.items())
+        lines = [
+            f"{name} = {constants[name].text()}"
+            + (f": not detected, so |{name}| < {limits[name]:.2g} (95%)" if is_limited else "")
+            + f", with {at} held" * bool(at and is_limited)
+            + "."
+            for name in names
+            for is_limited in [limits.get(name, np.inf) < np.inf]
+        ]
+        pairs = [
+            f"{names[i]} and {names[j]} {self.conclusion.correlations[i, j]:+.3f}"
+            for i, j in zip(*np.triu_indices(len(names), 1), strict=True)
+        ]
+        return lines + [f"Correlations: {', '.join(pairs)}."] * bool(pairs)
+
+    def _compared(self) -> list[str]:
+        """The typed law's score beside that of the search's best."""
+        return [
+            f"The search's best formula, {rounded(rival.formula, 4)}, scores "
+            f"{abs(rival.score):.1f} nats {'better' if rival.score < 0 else 'worse'}"
+            f"{', which is a tie' * (abs(rival.score) < TIED_WITHIN)}."
+            for rival in self.candidates[1:2]
+        ]
 
     def summary(self) -> str:
         """The formula and `findings`, as plain text."""
@@ -223,7 +277,7 @@ class Findings(ABC):
             "format": FORMAT,
             "law": None if self.law is None else str(self.law),
             "template": str(found.formula.template) if found else None,
-            "constants": {name: value.record() for name, value in constants.items()},
+            "constants": self._constant_records(),
             "correlations": {
                 name: dict(zip(constants, row, strict=True))
                 for name, row in zip(constants, rows, strict=True)

@@ -133,7 +133,14 @@ class LawFit(Generic[Law]):
     @property
     def is_finite(self) -> bool:
         """Whether the law is defined on the data, and no constant ran off to zero or infinity."""
-        return bool(np.isfinite(self.estimate.loss) and np.abs(self.constants).max() < LARGEST_LOG)
+        is_typed = isinstance(self.law, Formula) and self.law.is_typed
+        logs = self.constants * (not is_typed)
+        return bool(np.isfinite(self.estimate.loss) and np.abs(logs).max(initial=0) < LARGEST_LOG)
+
+    def is_settled(self, floors: Array | float) -> bool:
+        """Whether the `floors` under its errors were low enough, and its reference the heaviest."""
+        is_low = np.all(floors <= 2 * np.maximum(self.shared_discrepancy, self.errors))
+        return bool(is_low and self.masses.max() == 1)
 
     def mean_squares(self, residuals: Array) -> Array:
         """(3, bodies) of some residuals, the known noise and the signal, in this fit's weights."""
@@ -160,12 +167,25 @@ def fit_formula(
             law = _scaled(sympy.factor_terms(law), masses, seen)
         formula = Formula(law)
         fit = Model(formula, seen, int(masses.argmax())).fit(formula.start, masses, floors)
-        if not np.isfinite(fit.estimate.loss):
+        if not np.isfinite(fit.estimate.loss) or fit.is_settled(floors):
             break
-        is_settled = np.all(floors <= 2 * np.maximum(fit.shared_discrepancy, fit.errors))
         law, masses, floors = fit.force.law, fit.masses, fit.shared_discrepancy
-        if is_settled and masses.max() == 1:
+    return fit
+
+
+@np.errstate(all="ignore")
+def fit_typed(
+    formula: Formula, masses: Array, seen: Observations, floors: Array | float = ROUGH
+) -> LawFit:
+    """As `fit_formula`, for a formula whose constants have names and good start values."""
+    constants = formula.start
+    for _ in range(MAX_ROUNDS):
+        fit = Model(formula, seen, int(masses.argmax())).fit(
+            constants, masses / masses.max(), floors
+        )
+        if not np.isfinite(fit.estimate.loss) or fit.is_settled(floors):
             break
+        constants, masses, floors = fit.constants, fit.masses, fit.shared_discrepancy
     return fit
 
 

@@ -78,6 +78,13 @@ def felt_pairs(
     return first, second, distances[rng.integers(len(pulls), size=ROWS), first, second]
 
 
+def sampled_force(force: PairForce, distances: Array, acting: Array) -> Forces:
+    """A formula's force on the `felt_pairs`."""
+    first, second, r = felt_pairs(force, distances, acting)
+    values = force.force(force.masses[first], force.masses[second], r)
+    return Forces(first, second, r, values, local_sizes(values), force.masses, "formula")
+
+
 def sampled_curve(
     curve: LawForce, covariance: Array, distances: Array, acting: Array, seed: int = 0
 ) -> Forces:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from k2n.arrays import Array
 from k2n.discovery.conclusion import Conclusion, Parameter, Ranked
 from k2n.discovery.laws import count_nodes, is_newtonian, split_law, with_one_scale
-from k2n.discovery.orbit_laws import OrbitSearch, formula_of
+from k2n.discovery.orbit_laws import OrbitSearch, formula_of, visited_distances
 from k2n.discovery.rounding import (
     correlations,
     exponent_of,
@@ -35,7 +36,7 @@ def conclude_from_orbits(
     free = fit = refit(_heaviest_as_unit(best.fit.orbits))
     formula, tied = formula_of(free.orbits), [entry.fit for entry in search.ties]
     sigmas = free.sigmas.constants
-    for index in np.flatnonzero(formula.is_exponent & (sigmas > LINEAR_BELOW)):
+    for index in np.flatnonzero(formula.is_exponent & (sigmas > LINEAR_BELOW)).tolist():
         sigmas[index] = _profiled(free, index, refit)
     alike = [rival for rival in tied if formula_of(rival.orbits).template == formula.template]
     shifts = [rival.orbits.constants - best.fit.orbits.constants for rival in alike]
@@ -65,7 +66,7 @@ def conclude_from_orbits(
         correlations=correlations(formula, fit.covariance),
         exponent=exponent,
         mass_sigmas=_mass_sigmas(fit, others),
-        gm=_pair_gm(fit) if len(orbits.masses) == 2 and is_newtonian(law) else None,
+        gm=_pair_gm(fit, others) if len(orbits.masses) == 2 and is_newtonian(law) else None,
         open_parts=["masses"] * is_factor_open + ["distance"] * is_open,
         rivals=rivals,
         orbits=orbits,
@@ -82,7 +83,7 @@ def ranked(search: OrbitSearch) -> list[Ranked]:
     ]
 
 
-def spanning(sigma: Array, shifts: list[Array]) -> Array:
+def spanning(sigma: Any, shifts: list[Any]) -> Array:
     """An error bar that also spans the `shifts` to the fits that the data cannot rule out."""
     return np.hypot(sigma, np.abs([0 * sigma, *shifts]).max(axis=0))
 
@@ -116,11 +117,12 @@ def _heaviest_as_unit(orbits: Orbits) -> Orbits:
     unit, priors = orbits.masses.max(), orbits.priors.masses
     if unit == 1:
         return orbits
-    law = formula_of(orbits).expression(orbits.constants)
+    formula = formula_of(orbits)
+    law = formula.expression(orbits.constants)
     law = with_one_scale(law.xreplace({M1: M1 * unit, M2: M2 * unit}) / unit)
     priors = np.where(orbits.masses == 1, priors.max(), priors) * (orbits.masses < unit)
     lighter = replace(orbits, masses=orbits.masses / unit).with_priors(masses=priors)
-    return lighter.with_law(Formula(law))
+    return lighter if formula.is_typed else lighter.with_law(Formula(law))
 
 
 def _mass_sigmas(fit: OrbitFit, others: list[OrbitFit]) -> Array:
@@ -140,9 +142,13 @@ def _mass_sigmas(fit: OrbitFit, others: list[OrbitFit]) -> Array:
     return np.where(np.arange(len(masses)) == reference, 0.0, sigmas)
 
 
-def _pair_gm(fit: OrbitFit) -> Parameter:
+def _pair_gm(fit: OrbitFit, others: list[OrbitFit]) -> Parameter:
     orbits, pulls = fit.orbits, fit.orbits.acting.any(axis=0)
     slopes = orbits.split(np.zeros(len(fit.root)))  # Of its logarithm.
     slopes.constants[:], slopes.masses[:] = 1.0, pulls / orbits.masses[pulls].sum()
-    share = np.linalg.norm(slopes.joined() @ fit.root)
-    return Parameter(orbits.gm, abs(orbits.gm) * float(share))
+    shifts = []
+    for other in others:  # Under another law, GM is r² times the pull at the typical distance.
+        r = np.exp(np.log(visited_distances(other)).mean(axis=0, keepdims=True))
+        shifts.append(np.sum(other.orbits.force.pulls(r) * r**2 * other.orbits.acting) - orbits.gm)
+    own = abs(orbits.gm) * np.linalg.norm(slopes.joined() @ fit.root)
+    return Parameter(orbits.gm, float(spanning(own, shifts)))

@@ -47,7 +47,7 @@ class OrbitSearch(NamedTuple):
         best, curve = self.ranking[0].fit, self.curve
         if not (curve.is_noise and len(curve.data) >= len(best.data)):
             return False
-        time = float(np.median(curve.correlation_times))
+        time = correlation_time([curve])
         is_better = curve.score(0, time) < best.score(0, time) - TIED_WITHIN
         return is_better or len(curve.data) > len(best.data) or not best.is_noise
 
@@ -63,7 +63,8 @@ def search_orbits(
     best = ranking[0]
     curve = fitter([free_curve(best.fit, split_law(best.law)[0], terms)])[0]
     search = OrbitSearch(ranking, curve, orbit_forces(curve, seed))
-    if curve.is_noise and (search.is_approximate or power_of(best.law) is None):
+    is_settled = power_of(best.law) is not None and not search.is_approximate
+    if curve.is_noise and not (is_settled or formula_of(best.fit.orbits).is_typed):
         starts = distilled(curve, search.forces, engine, seed)
         kept = [entry.fit.orbits for entry in ranking if entry.fit.is_noise]
         search = search._replace(ranking=rank_orbits(fitter([*kept, *starts])))
@@ -72,8 +73,7 @@ def search_orbits(
 
 def rank_orbits(fits: Sequence[OrbitFit]) -> list[ScoredOrbits]:
     """Score fits to the same data. Of those that tie with the best, the shortest come first."""
-    closest = min(fits, key=lambda fit: fit.loss)
-    time = float(np.median(closest.correlation_times)) if np.isfinite(closest.loss) else 1.0
+    closest, time = min(fits, key=lambda fit: fit.loss), correlation_time(fits)
     scored: dict[tuple[object, ...], ScoredOrbits] = {}
     for fit in sorted(
         (f for f in fits if f is closest or np.isfinite(f.loss)), key=lambda f: f.loss
@@ -89,6 +89,12 @@ def rank_orbits(fits: Sequence[OrbitFit]) -> list[ScoredOrbits]:
         return tie, count_nodes(entry.law), round(entry.score - best), is_unusual, entry.score
 
     return sorted(scored.values(), key=order)
+
+
+def correlation_time(fits: Sequence[OrbitFit]) -> float:
+    """How many measurements count as one, by the residuals of the closest of these fits."""
+    closest = min(fits, key=lambda fit: fit.loss)
+    return float(np.median(closest.correlation_times)) if np.isfinite(closest.loss) else 1.0
 
 
 def formula_of(orbits: Orbits) -> Formula:

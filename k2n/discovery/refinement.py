@@ -129,7 +129,7 @@ def _start(snapshots: Trajectories, fit: LawFit) -> Orbits:
     orbits = replace(last_orbits(snapshots, fit), pairs=None, origins=None)
     states = np.where(np.arange(3) < snapshots.positions.shape[2], np.inf, 0.0)
     masses = np.where(np.arange(len(fit.masses)) == fit.reference, 0.0, 1.0)
-    orbits = replace(orbits, nuisance=np.zeros(3)).with_law(fit.law)
+    orbits = replace(orbits, nuisance=np.zeros(3)).with_law(fit.law.starting_at(fit.constants))
     return orbits.with_priors(masses=masses, states=states, nuisance=0.0)
 
 

@@ -19,6 +19,7 @@ from k2n.discovery.proposals import Search
 from k2n.discovery.refinement import DEFEATED, Refinement
 from k2n.discovery.rounding import FinalLaw
 from k2n.discovery.starts import Start
+from k2n.discovery.typed import Comparison
 from k2n.dynamics.forces import M1, M2, FormulaForce, R, body_errors
 from k2n.dynamics.laws import LIGHTEST
 from k2n.orbits import forecast
@@ -45,6 +46,9 @@ class Discovery(Findings):
     refinement: Refinement | None = None
     """The orbit fit, if the result rests on one."""
     is_orbit_fit_defeated: bool = False
+    typed: Comparison | None = None
+    is_refuted: bool = False
+    """Whether a typed law fails to follow the orbits, which the search's law does follow."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -53,7 +57,7 @@ class Discovery(Findings):
     @cached_property
     def conclusion(self) -> Conclusion | None:
         found = self.refinement.conclusion if self.refinement else None
-        if not found and self.final and self.search and self.start:
+        if not (found or self.is_refuted) and self.final and self.search and self.start:
             found = conclude(self.data, self.final, self.search.ranking, self.start.curves[0])
         if not (found and found.gm) or found.mass_sigmas.max() < 1 / 3:
             return found
@@ -113,8 +117,7 @@ class Discovery(Findings):
             k: totals[k] if totals.get(k, np.inf) < np.inf else None for k in ("network", "law")
         }
 
-    @property
-    def candidates(self) -> list[Ranked]:
+    def _ranking(self) -> list[Ranked]:
         if self.refinement:
             return ranked(self.refinement.search)
         ranking = self.search.ranking if self.search else []
@@ -149,10 +152,7 @@ class Discovery(Findings):
     def input_units(self) -> tuple[Unit, Unit]:
         return self.data.length_unit, self.data.time_unit
 
-    @property
-    def message(self) -> str:
-        if self.conclusion:
-            return ""
+    def _diagnosis(self) -> str:
         if self.is_untrained:
             return "The network has not learned the motion, so its messages hold no law."
         if self.start is None:

@@ -59,7 +59,8 @@ def round_exponents(formula: Formula, fitted: Array, sigmas: Array) -> tuple[Arr
     nearest = np.where(
         abs(fitted - fitted.round()) < allowed, fitted.round(), (2 * fitted).round() / 2
     )
-    return nearest, formula.is_exponent & (abs(fitted - nearest) < allowed) & (nearest != 0)
+    is_near = (abs(fitted - nearest) < allowed) & (nearest != 0)
+    return nearest, formula.is_exponent & is_near & (not formula.is_typed)
 
 
 def with_round_exponents(formula: Formula, fitted: Array, is_round: Array) -> sympy.Expr:
@@ -72,7 +73,7 @@ def with_round_exponents(formula: Formula, fitted: Array, is_round: Array) -> sy
 def is_shape_open(formula: Formula, sigmas: Array) -> bool:
     """Whether the errors of a formula's fitted numbers leave its dependence on distance open."""
     # One constant with no bound may be the overall factor. A second one shapes the curve.
-    unbounded = np.sum(~formula.is_exponent & ~(sigmas < UNBOUNDED_ABOVE))
+    unbounded = np.sum(~formula.is_plain & ~(sigmas < UNBOUNDED_ABOVE))
     return bool(unbounded > 1 or np.any(formula.is_exponent & ~(sigmas < OPEN_ABOVE)))
 
 
@@ -99,7 +100,8 @@ def parameters(formula: Formula, fitted: Array, sigmas: Array) -> dict[str, Para
     """A formula's constants by name, from the numbers that were fitted and their `sigmas`."""
     values = formula.values(fitted)
     relative = np.where(sigmas < UNBOUNDED_ABOVE, sigmas * np.abs(values), np.inf)
-    sigmas = np.where(formula.is_exponent, np.where(sigmas < 1, sigmas, np.inf), relative)
+    sigmas = np.where(formula.is_plain, sigmas, relative)
+    sigmas[formula.is_exponent & ~(sigmas < 1)] = np.inf
     measured = map(Parameter, values.tolist(), sigmas.tolist())
     return dict(zip(map(str, formula.constants), measured, strict=True))
 
@@ -107,10 +109,16 @@ def parameters(formula: Formula, fitted: Array, sigmas: Array) -> dict[str, Para
 def correlations(formula: Formula, covariance: Array) -> Array:
     """Between a formula's constants, from a `covariance` whose first rows are theirs."""
     own = covariance[: len(formula.constants), : len(formula.constants)]
-    scales = np.sqrt(np.diag(own)) * np.where(formula.is_exponent, 1, formula.signs)
+    scales = np.sqrt(np.diag(own)) * np.where(formula.is_plain, 1, formula.signs)
     return np.nan_to_num(own / np.outer(scales, scales)).clip(-1, 1)
 
 
 def exponent_of(formula: Formula, fitted: Array, sigmas: Array) -> Parameter | None:
     """The power of r, if the formula is a power whose exponent was fitted."""
-    return parameters(formula, fitted, sigmas).get(str(power_of(formula.template)))
+    power, known = power_of(formula.template), parameters(formula, fitted, sigmas)
+    if power is None or len(power.free_symbols) != 1:
+        return None
+    (constant,) = power.free_symbols
+    value, sigma = known[str(constant)]
+    slope = abs(float(power.diff(constant).subs(constant, value)))
+    return Parameter(float(power.subs(constant, value)), slope * sigma)

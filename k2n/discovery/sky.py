@@ -15,6 +15,7 @@ from k2n.discovery.from_orbits import conclude_from_orbits, ranked, spanning
 from k2n.discovery.laws import is_newtonian
 from k2n.discovery.orbit_laws import OrbitSearch, search_orbits, visited_distances
 from k2n.discovery.rounding import UNBOUNDED_ABOVE
+from k2n.discovery.typed import Comparison
 from k2n.orbits import elements, forecast
 from k2n.orbits.fit import OrbitFit, fit_orbits
 from k2n.orbits.sky import ANGLE, DRIFT, POSITIONS, SPEED, SkyOffsets, sky_offsets
@@ -41,6 +42,7 @@ class SkyDiscovery(Findings):
     """Whether the distance is known, so that the law is in km and s."""
     search: OrbitSearch | None = None
     found: tuple[Conclusion, OrbitFit, list[OrbitFit]] | None = None
+    typed: Comparison | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -71,12 +73,13 @@ class SkyDiscovery(Findings):
         """For each body, the `value` and `sigma` of each of its `orbits`' elements."""
         if not self.found:
             return {}
-        fit, records = self.found[1], {}
-        length, time = (unit.size for unit in self.input_units)
+        (_, fit, others), records = self.found, {}
+        times = np.array([self.input_units[1].size] * 2 + [1.0] * 5)
         for body, name in enumerate(self.table.names, start=1):
-            with np.errstate(all="ignore"):
-                values = elements.elements(fit.orbits, body) / [time, time, length, 1, 1, 1, 1]
-                sigmas = elements.element_sigmas(fit, body, ANGLE) / [time, time, 1, 1, 1, 1, 1]
+            values = elements.seen_elements(fit.orbits, body)
+            shifts = [elements.changes(other.orbits, values, body) for other in others]
+            sigmas = spanning(elements.element_sigmas(fit, body), shifts) / times
+            values /= times
             if not self.has_velocities and values[5] > 180:  # The mirror image fits as well.
                 values[5:] = (values[5:] + 180) % 360
             records[name] = {
@@ -104,8 +107,7 @@ class SkyDiscovery(Findings):
     def has_velocities(self) -> bool:
         return bool(np.isfinite(self.table.values[:, 2]).any())
 
-    @property
-    def candidates(self) -> list[Ranked]:
+    def _ranking(self) -> list[Ranked]:
         return ranked(self.search) if self.search else []
 
     @cached_property
@@ -142,13 +144,12 @@ class SkyDiscovery(Findings):
             return angle._replace(size=1.0), time._replace(size=1.0)
         return angle._replace(size=float(np.exp(-self.fit.orbits.nuisance[ANGLE]))), time
 
-    @property
-    def message(self) -> str:
-        return "" if self.found else (
-            "No orbit round the centre was found that follows these positions to within their "
-            "errors. Another body may pull, the offsets may not be from the centre, or the "
-            "sightings may be too few for the number of turns."
-        )  # fmt: skip
+    def _diagnosis(self) -> str:
+        return (
+            "No orbit round the centre was found that follows these positions. Another body may "
+            "pull, the offsets may not be from the centre, or the sightings may be too few for "
+            "the number of turns."
+        )
 
     def _forecast(self, conclusion: Conclusion) -> dict[str, Any]:
         stored = forecast.record(conclusion.orbits, self.names, self.input_units)
@@ -162,7 +163,7 @@ class SkyDiscovery(Findings):
         if self.distance_pc:
             lines.append(f"Distance: {Parameter(**self.distance_pc).text()} pc.")
         if self.conclusion and self.is_physical and is_newtonian(self.law):
-            gm = next(iter(self.conclusion.constants.values()))
+            gm = self.conclusion.gm or next(iter(self.conclusion.constants.values()))
             lines.append(f"Mass: {Parameter(gm.value / SUN_GM, gm.sigma / SUN_GM).text()} Suns.")
         for name, records in self.element_records.items():
             if not all(records.values()):
@@ -201,10 +202,15 @@ def discover_on_sky(table: SkyTable, engine: str = "exhaustive", seed: int = 0) 
         data = sky_offsets(replace(table, times=table.times * second))
         fits = refit([in_km_and_s(fit.orbits, second) for fit in fits], data)
     search = search_orbits(fits, partial(refit, data=data), CURVE_TERMS, engine, seed)
-    result = SkyDiscovery(table, engine, seed, data, is_physical, search)
-    if not search.ranking[0].fit.is_noise:
+    return concluded(SkyDiscovery(table, engine, seed, data, is_physical, search))
+
+
+def concluded(result: SkyDiscovery) -> SkyDiscovery:
+    """The result with the conclusion from its search, if the best formula holds."""
+    if not (result.search and result.search.ranking[0].fit.is_noise):
         return result
-    conclusion, fit, others = conclude_from_orbits(search, partial(fit_orbits, data=data))
+    finish = partial(fit_orbits, data=result.data)
+    conclusion, fit, others = conclude_from_orbits(result.search, finish)
     # Bodies that are taken to weigh nothing cannot show how the force depends on mass.
     conclusion = conclusion._replace(open_parts=["masses", *conclusion.open_parts])
     return replace(result, found=(conclusion, fit, others))

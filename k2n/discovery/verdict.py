@@ -81,7 +81,7 @@ def holds(fit: LawFit, holdout: Observations, is_distance_open: bool) -> bool:
 def frame_notes(names: Sequence[str], orbits: Orbits) -> list[str]:
     """What a reader should know of the frame in which the motion was fitted."""
     if orbits.origins is None:
-        still = np.flatnonzero(~orbits.acting.any(axis=1))
+        still = np.flatnonzero(~orbits.acting.any(axis=1)).tolist()
         return [f"{names[body]} is held still, so its motion is not fitted." for body in still]
     return [
         "All the bodies share an acceleration, as if the origin moved or a distant body pulled, "

@@ -1,6 +1,7 @@
 """Laws of force with free constants: a formula, or a free curve in distance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -24,6 +25,11 @@ def _compiled(expression: sympy.Expr, constants: tuple[sympy.Symbol, ...] = ()) 
     return [sympy.lambdify(arguments, f, np, cse=True, docstring_limit=0) for f in (pull, slopes)]
 
 
+def _may_vanish(law: sympy.Expr, constant: sympy.Symbol) -> bool:
+    without = law.subs(constant, 0)
+    return without != 0 and not without.has(sympy.zoo, sympy.nan)
+
+
 class Formula:
     """A law in m1, m2 and r whose floating-point numbers are to be fitted.
 
@@ -31,20 +37,32 @@ class Formula:
     other constants by their logarithms, in which c·r^p is far nearer to linear.
     """
 
-    def __init__(self, law: sympy.Expr) -> None:
-        # Equal numbers stay equal: that keeps m1^p·m2^p symmetric.
-        numbers = dict.fromkeys(n for n in sympy.preorder_traversal(law) if n.is_Float)
-        self.constants = tuple(sympy.symbols(f"c1:{len(numbers) + 1}"))
-        self.template = law.xreplace(dict(zip(numbers, self.constants, strict=True)))
-        exponents = {power.exp for power in self.template.atoms(sympy.Pow)}
-        self.is_exponent = np.array([symbol in exponents for symbol in self.constants], bool)
-        values = np.array(list(numbers), float)
+    def __init__(self, law: sympy.Expr, named: Mapping[sympy.Symbol, float] | None = None) -> None:
+        """With `named` constants, the law is their template, and its own numbers stay fixed."""
+        self.is_typed = named is not None
+        if named is None:
+            # Equal numbers stay equal: that keeps m1^p·m2^p symmetric.
+            numbers = dict.fromkeys(n for n in sympy.preorder_traversal(law) if n.is_Float)
+            named = dict(zip(sympy.symbols(f"c1:{len(numbers) + 1}"), numbers, strict=True))
+            law = law.xreplace({number: name for name, number in named.items()})
+        self.template, self.constants = law, tuple(named)
+        exponents = {x for power in law.atoms(sympy.Pow) for x in power.exp.free_symbols}
+        self.is_exponent = np.array([symbol in exponents for symbol in named], bool)
+        # A typed constant may turn out to be zero, or of either sign, if the law allows that.
+        self.is_plain = self.is_exponent | [self.is_typed and _may_vanish(law, c) for c in named]
+        values = np.array(list(named.values()), float)
         self.signs = np.sign(values)
-        self.start = np.where(self.is_exponent, values, np.log(np.abs(values)))
+        self.start = np.where(self.is_plain, values, np.log(np.abs(values) + 1e-300))
 
     def values(self, fitted: Array) -> Array:
         """The constants, from the numbers that are fitted for them."""
-        return np.where(self.is_exponent, fitted, self.signs * np.exp(fitted))
+        return np.where(self.is_plain, fitted, self.signs * np.exp(fitted * ~self.is_plain))
+
+    def starting_at(self, fitted: Array) -> "Formula":
+        """The same formula, with other numbers to start a fit from."""
+        moved = copy(self)
+        moved.start = fitted
+        return moved
 
     def expression(self, fitted: Array) -> sympy.Expr:
         numbers = map(sympy.Float, self.values(fitted))
@@ -60,7 +78,7 @@ class Formula:
         values = self.values(fitted)
         slopes = _compiled(self.template, self.constants)[1](m1, m2, r, *values)
         own, other, *rest, _ = np.broadcast_arrays(*slopes, r)
-        return own, other, np.stack(rest, axis=-1) * np.where(self.is_exponent, 1.0, values)
+        return own, other, np.stack(rest, axis=-1) * np.where(self.is_plain, 1.0, values)
 
     def on(self, r: Array) -> tuple[Callable[..., Array], Callable[..., tuple[Array, ...]]]:
         """`pull` and `slopes` at the distances (t, i, j), as functions of constants and masses."""

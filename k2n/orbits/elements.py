@@ -6,6 +6,7 @@ from scipy.optimize import brentq
 from k2n.arrays import Array
 from k2n.orbits.fit import OrbitFit
 from k2n.orbits.model import Orbits
+from k2n.orbits.sky import ANGLE
 
 NAMES = (
     *("period", "pericentre_time", "semi_major_axis", "eccentricity"),
@@ -57,20 +58,30 @@ def elements(orbits: Orbits, body: int) -> Array:
     return np.array([2 * swept(np.pi)[0], orbits.epoch - since, a, e, *np.degrees(angles) % 360])
 
 
-def element_sigmas(fit: OrbitFit, body: int, scale: int) -> Array:
-    """The errors of `elements`, with the axis times the exponential of the nuisance `scale`."""
+def seen_elements(orbits: Orbits, body: int) -> Array:
+    """The `elements`, with the semi-major axis as an angle on the sky."""
+    with np.errstate(all="ignore"):
+        values = elements(orbits, body)
+    values[2] *= np.exp(orbits.nuisance[ANGLE])
+    return values
+
+
+def changes(orbits: Orbits, values: Array, body: int) -> Array:
+    """The `seen_elements` less other `values`. A mirror image, or a lap more, is no change."""
+    change = seen_elements(orbits, body) - values
+    cycles = np.array([values[0], 180, 180])
+    change[[1, 5, 6]] = (change[[1, 5, 6]] + cycles / 2) % cycles - cycles / 2
+    return change
+
+
+def element_sigmas(fit: OrbitFit, body: int) -> Array:
+    """The standard errors of the `seen_elements`."""
     orbits, vector = fit.orbits, fit.orbits.parts.joined()
     matters = orbits.split(np.zeros(len(vector), bool))
-    matters.constants[:] = matters.states[:, body] = matters.nuisance[scale] = True
-    is_used = matters.joined()
-    steps = np.zeros((is_used.sum(), len(vector)))
+    matters.constants[:] = matters.states[:, body] = matters.nuisance[ANGLE] = True
+    is_used, values = matters.joined(), seen_elements(orbits, body)
     triangle = np.asarray(np.linalg.qr(fit.root[is_used].T, mode="r"))
-    steps[: len(triangle), is_used] = triangle / 100  # Small enough to be linear.
-
-    def moved(step: Array) -> Array:
-        other = orbits.with_vector(vector + step)
-        return elements(other, body) * np.exp(other.nuisance[scale] * (np.arange(7) == 2))
-
-    changes = np.array([moved(step) for step in steps]) - moved(0 * vector)
-    changes[:, 4:] = (changes[:, 4:] + 180) % 360 - 180
-    return 100 * np.linalg.norm(changes, axis=0)
+    steps = np.zeros((len(triangle), len(vector)))
+    steps[:, is_used] = triangle / 100  # Small enough to be linear.
+    moved = [changes(orbits.with_vector(vector + step), values, body) for step in steps]
+    return 100 * np.linalg.norm(moved, axis=0)

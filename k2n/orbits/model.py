@@ -87,7 +87,9 @@ class Orbits:
 
     def with_law(self, law: Formula) -> "Orbits":
         """Under another formula, from its own constants, with priors that only keep them finite."""
-        priors = np.where(law.is_exponent, LOOSE_EXPONENT, LOOSE_LOGARITHM)
+        priors = np.select(
+            [law.is_exponent, law.is_plain], [LOOSE_EXPONENT, np.inf], LOOSE_LOGARITHM
+        )
         return replace(self, law=law, constants=law.start).with_priors(constants=priors)
 
     def with_vector(self, vector: Array) -> "Orbits":

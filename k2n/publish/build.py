@@ -1,6 +1,7 @@
 """Build the book: papermill runs the chapters, then Jupyter Book renders them."""
 
 import ast
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -40,7 +41,8 @@ def build(
     `data` is a trajectory file for Part II, and `parameters` go to the chapters that declare
     them. `jobs` chapters run side by side, by default one for each core. A failed cell or a
     warning from Jupyter Book fails any build. A failed or missing claim fails a build of the
-    whole book on the bundled data, and is only reported in others.
+    whole book on the bundled data, and is only reported in others. A chapter whose data cannot be
+    downloaded becomes a page that says so, except where the variable `CI` is set.
     """
     book = Book.find()
     for module in ("papermill", "jupyter_book"):
@@ -54,14 +56,16 @@ def build(
     with FileLock(book.build_folder / "build.lock"):
         problems = _execute(book, pages, wanted, settings, jobs or joblib.cpu_count())
         ran = _executed(pages)
+        left_out = {page.name: page.unavailable for page in pages if page.unavailable}
         _report("Rendering with Jupyter Book")
-        problems += site.render(book, ran)
+        problems += site.render(book, ran, left_out)
         ledger = Ledger.of(ran, settings)
         ledger.write(book.build_folder / "html" / "ledger.json")
     whole = wanted == set(book.chapters)
-    findings = ledger.failures() + (ledger.gaps() if whole else [])
+    is_complete = whole and not left_out
+    findings = ledger.failures() + (ledger.gaps() if is_complete else [])
     readme = book.root / "README.md"
-    if whole and seed == 0 and readme.exists():  # Its figures are those of the default seed.
+    if is_complete and seed == 0 and readme.exists():  # Its figures are those of the default seed.
         findings += ledger.misquotes(readme.read_text(encoding="utf-8"))
     _report(*problems, *findings)
     passed = not problems and not (findings and whole and not settings["data"])
@@ -132,6 +136,10 @@ def _execute(
             try:
                 page.run(folder, ledger)
             except ChapterError as error:
+                if error.unavailable and not os.environ.get("CI"):
+                    page.unavailable = error.unavailable
+                    _report(f"{page.name:<12}left out. {error.unavailable}")
+                    return ""
                 _report(f"{page.name:<12}FAILED")
                 return f"\nIn {page.name}: {error}\n"
             _report(f"{page.name:<12}{page.seconds:.0f} s")

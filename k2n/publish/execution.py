@@ -14,7 +14,7 @@ from typing import Any
 
 import joblib
 
-from k2n.errors import require
+from k2n.errors import UnavailableError, require
 from k2n.pipeline import cache
 from k2n.publish.sources import code_cells, read_notebook, tags, write_notebook
 
@@ -26,6 +26,11 @@ KERNEL_SETTINGS = {"TQDM_DISABLE": "1", "JUPYTER_PREFER_ENV_PATH": "1", "PYTHONU
 class ChapterError(Exception):
     """A cell raised an exception, or the kernel died. The message holds the traceback."""
 
+    @property
+    def unavailable(self) -> str:
+        """The message of the `UnavailableError` that the cell raised; empty for any other."""
+        return "".join(str(self).split(f"\n{UnavailableError.__name__}: ")[1:][-1:]).strip()
+
 
 @dataclass
 class Chapter:
@@ -35,6 +40,8 @@ class Chapter:
     notebook: Any
     parameters: dict[str, Any]
     seconds: float | None = None
+    unavailable: str = ""
+    """Why its data could not be had, if that stopped it."""
 
     def restore(self, folder: Path, ledger: Path | None = None) -> bool:
         """Take the outputs of an earlier run, if there is one with the same key."""

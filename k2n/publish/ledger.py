@@ -32,6 +32,7 @@ REQUIRED_CLAIMS = """
     residuals_largest_z mass_error_median_full_model inner_moon_miss_ratio
     hidden_neptune_ra hidden_neptune_dec hidden_neptune_gm hidden_null_gain
     uranus_neptune_longitude uranus_neptune_mass uranus_neptune_distance
+    s2_exponent s2_mass s2_distance
     worlds_recovered mass_sigma_coverage mass_sigma_rms_z planted_exponent
 """.split()  # noqa: SIM905
 # In the README: a figure, then a comment that names the claims that it rounds or bounds.

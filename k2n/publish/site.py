@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from importlib import resources
 from pathlib import Path
@@ -19,7 +19,7 @@ from k2n.publish import myst, search
 from k2n.publish.downloads import download, how_to_install
 from k2n.publish.execution import Chapter, note_of
 from k2n.publish.folding import v4
-from k2n.publish.markdown import anchor
+from k2n.publish.markdown import anchor, inert
 from k2n.publish.page import PLOTLY_TYPE
 from k2n.publish.sources import Book, tags, write_notebook
 
@@ -27,15 +27,16 @@ from k2n.publish.sources import Book, tags, write_notebook
 COLAB_BRANCH = "notebooks"
 
 
-def render(book: Book, chapters: Sequence[Chapter]) -> list[str]:
+def render(book: Book, chapters: Sequence[Chapter], reasons: Mapping[str, str]) -> list[str]:
     """Replace the build's `html` folder, and return the warnings, each of which is a failure.
 
-    A chapter that is not among `chapters` gets a page saying that it did not run.
+    A chapter that is not among `chapters` gets a page saying that it did not run, with any of
+    the `reasons`.
     """
     stage, html = book.build_folder / "myst", book.build_folder / "html"
     for old in filter(Path.exists, (stage, html)):
         shutil.rmtree(old)
-    problems = _stage(book, chapters, stage)
+    problems = _stage(book, chapters, stage, reasons)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
     command += [str(stage), "--warningiserror", "--keep-going", "--quiet"]
     command += ["--config", str(book.root / "_config.yml"), "--toc", str(book.root / "_toc.yml")]
@@ -66,7 +67,9 @@ def launch_links(chapter: str, repository: dict[str, str]) -> dict[str, str]:
     return links
 
 
-def _stage(book: Book, chapters: Sequence[Chapter], stage: Path) -> list[str]:
+def _stage(
+    book: Book, chapters: Sequence[Chapter], stage: Path, reasons: Mapping[str, str]
+) -> list[str]:
     """Lay out Jupyter Book's sources. What is under `extra` is copied to the site as it is."""
     shutil.copytree(book.root / "book" / "_static", stage / "_static")
     bibliography = Path(shutil.copy(book.root / "book" / "references.bib", stage))
@@ -85,6 +88,7 @@ def _stage(book: Book, chapters: Sequence[Chapter], stage: Path) -> list[str]:
         write_notebook(page, stage / f"{chapter.name}.ipynb")
     for name in not_run:
         text = f"# {name}\n\nThis chapter did not run in this build: `k2n build {name}` runs it."
+        text += f"\n\n> {inert(reasons[name])}" if name in reasons else ""
         write_notebook(v4.new_notebook(cells=[v4.new_markdown_cell(text)]), stage / f"{name}.ipynb")
     return [f"{label} is named {count} times." for label, count in anchors.items() if count > 1]
 

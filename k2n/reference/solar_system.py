@@ -56,7 +56,7 @@ class Figure(NamedTuple):
 
 GIANTS = {
     "jupiter": Figure(0.01469657, -0.0005866, 71492, 268.057, 64.496, "Iess et al. 2018"),
-    "saturn": Figure(0.01629056, -0.0009353, 60330, 40.589, 83.537, "Durante 2017"),
+    "saturn": Figure(0.016290573, -0.000935314, 60330, 40.589, 83.537, "Iess et al. 2019"),
     "uranus": Figure(0.0035107, -3.42e-05, 25559, 257.311, -15.175, "Jacobson 2014"),
     "neptune": Figure(0.003408429, -3.34e-05, 25225, 299.334, 42.95, "Jacobson 2009"),
 }

@@ -45,7 +45,7 @@ def prose(chapter):
     )
 
 
-@pytest.mark.parametrize("chapter", [*CHAPTERS, "neptune", "uranus"])
+@pytest.mark.parametrize("chapter", [*CHAPTERS, "neptune", "uranus", "black-hole", "your-data"])
 def test_shown_code_is_short_and_fits_the_column(chapter):
     cells = [[line for line in code.splitlines() if line] for code in shown_code(chapter)]
     assert cells
