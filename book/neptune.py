@@ -97,9 +97,9 @@ show(
 )
 left_km = dict(zip(training.names, training.residual_rms(known), strict=True))
 say(f"""
-Each coordinate of Uranus is off by {left_km["uranus"]:,.0f} km (RMS), and of Jupiter by only
-{left_km["jupiter"]:,.0f}. That is a hundred-thousandth of the size of Uranus's orbit, but it is no
-noise, and no change to the known masses or orbits removes it.
+Each coordinate of Uranus is off by {left_km["uranus"]:,.0f} km (RMS). That is only a
+hundred-thousandth of the size of its orbit, but it is no noise, and no change to the known masses
+or orbits removes it.
 """)
 
 # %% [markdown]
@@ -291,9 +291,10 @@ table(
     "hold-out agrees. Pluto is too light for this search.",
 )
 saturn, (null, null_gain) = results["saturn"][0], results[None]
+parts = 1 / abs(measured(saturn)[2].value / truth("saturn")[1] - 1)
 say(f"""
-Saturn turns up at {saturn.size.value / AU_KM:.2f} au, within
-{abs(measured(saturn)[2].value / truth("saturn")[1] - 1):.3%} of its mass. With nothing hidden, the
+Saturn turns up at {saturn.size.value / AU_KM:.2f} au, with its mass right to one part in
+{float(f"{parts:.1g}"):,.0f}. With nothing hidden, the
 best that the search can offer changes the residual by a factor of {null_gain:.2f}, and
 **{"a" if null.is_detected else "no"} planet is claimed**.
 

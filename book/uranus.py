@@ -75,11 +75,10 @@ estimates one for each coordinate before the discovery, and one after.
 #
 # ## No orbit fits
 #
-# Until now we found accelerations by differentiating positions. That cannot work here: there are
-# no distances, and there are gaps of decades. So we go the other way. We guess where Uranus was in
-# 1820 and how it moved, integrate Newton's law forward and back, and work out where it would have
-# appeared from the Earth on each night. Least squares then improves the six numbers of the guess.
-# This is an **orbit fit**.
+# We cannot differentiate these data to get accelerations: there are no distances, and there are
+# gaps of decades. So we make an **orbit fit** instead. We guess where Uranus was in 1820 and how it
+# moved, integrate Newton's law forward and back, and work out where it would have appeared from the
+# Earth on each night. Least squares then improves the six numbers of the guess.
 #
 # The first guess comes from the sightings. Their mean pace round the sky gives a period, the third
 # law turns that into a distance, and we start on that circle. Jupiter and Saturn pull too, so they
@@ -153,16 +152,16 @@ show(
     "after 1781, but those of about 1715 are over 600 arcseconds off.",
 )
 say(f"""
-With an exponent of {altered.orbits.constants[2] - 2:.4f}, the later residuals fall to
+With an exponent of ${altered.orbits.constants[2] - 2:.4f}$, the later residuals fall to
 {scatter(altered, is_late):.1f}″. Had we only those, we might have announced a new law of gravity.
 But the early ones have grown to {scatter(altered, ~is_late):.0f}″. Different observers, decades
 apart, would all have had to err along one smooth curve.
 """)
 
 # %% [markdown]
-# There is a reason for the failure. Whatever its law of distance, a pull toward the Sun keeps
-# [the law of areas](areas.ipynb), so one lap takes as long as the next. Only a sideways pull can
-# hurry a planet on one lap and not on another.
+# There is a reason for the failure. Whatever its law of distance, a steady pull toward the Sun
+# keeps [the law of areas](areas.ipynb), and repeats itself on every lap. The sightings span nearly
+# two laps of Uranus, and the second is not like the first.
 #
 # ## Is a planet missing?
 #
@@ -312,7 +311,7 @@ rows = {name: [f"{number:.1f}" for number in prediction(found)] for name, found 
 rows["ours, on a circle"].append("0 (assumed)")
 rows["ours, on an ellipse"].append(f"{ellipse.eccentricity:.2f}")
 for name, planet in (theirs | {"Neptune": NEPTUNE}).items():
-    rows[name] = [*(f"{number:.1f}" for number in planet[:3]), f"{planet.eccentricity:.2f}"]
+    rows[name] = [*(f"{number:g}" for number in planet[:3]), f"{planet.eccentricity:.2f}"]
 columns = ["longitude (°)", "mass (Earths)", "semi-major axis (au)", "eccentricity"]
 table(
     pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("planet"),
@@ -332,7 +331,7 @@ show(
     "our ellipse is about three times as long as that for our circle.",
 )
 say(f"""
-The ellipse fits no better: it is {finding.log_odds_over(ellipse.fit):.0f} nats behind the circle,
+The ellipse is not needed: it is {finding.log_odds_over(ellipse.fit):.0f} nats behind the circle,
 once it has paid for its two numbers. But the error in longitude grows from {longitude.sigma:.1f}°
 to {prediction(ellipse)[0].sigma:.1f}°, and that in distance from {distance.sigma:.1f} to
 {ellipse.size.sigma:.1f} au. Our sharp answer owes much to the circle.

@@ -30,6 +30,7 @@ MASS_SNAPSHOTS, MOST_TIMES = 600, 5000
 MOST_LAPS = 40  # Of the quickest body. The scan's work grows as the square of this.
 POINTS_PER_LAP, FEWEST_POINTS = 12, 60
 WINDOW_GROWTH = 4.0
+WIDEST_MOON = 0.25  # Of its planet's distance from the origin: beyond any planet's Hill sphere.
 MASS_SLACK = 1e-3  # Of the origin's mass: the prior on a mass that the data cannot yet fix.
 
 
@@ -94,7 +95,7 @@ def hide(data: Trajectories, body: str | None, origin: str) -> Trajectories:
     check_names(data, origin, body)
     if body == origin:
         raise InputError(f"All motion is measured from {origin!r}, so it cannot be hidden.")
-    centres = primaries(data.split()[0], excluding=data.names.index(origin))
+    centres = _planets(data.split()[0], data.names.index(origin))
     pairs = zip(data.names, centres, strict=True)
     others = [name for name, k in pairs if name != origin and body not in (name, data.names[k])]
     data = data.select([origin, *others])
@@ -109,12 +110,17 @@ def check_names(data: Trajectories, *names: str | None) -> None:
 
 
 def rough_gm(data: Trajectories) -> Array:
-    """Each body's GM, from the accelerations relative to the first body."""
-    few = data.split()[0].sample(MASS_SNAPSHOTS)
+    """Each body's GM, from the differences between those accelerations that are trusted."""
+    few, trusted = data.split()[0].sample(MASS_SNAPSHOTS), np.flatnonzero(data.trusted)
+    if len(trusted) < 2:
+        raise InputError(
+            "The search starts from the accelerations of two bodies or more, and "
+            f"{len(trusted)} can be trusted. The rows may be too far apart, or too noisy."
+        )
     pulls, observed = inverse_square_columns(few.positions), few.accelerations
     if len(data.names) == 2:  # Only their sum shows. It goes to the one that accelerates less.
         pulls = pulls * (np.arange(2) == body_rms(observed).argmin())
-    relative = [rows[:, 1:] - rows[:, :1] for rows in (pulls, observed)]
+    relative = [rows[:, trusted[1:]] - rows[:, trusted[:1]] for rows in (pulls, observed)]
     return fit_linear(relative[0], relative[1], lower=0.0).values
 
 
@@ -127,11 +133,8 @@ def gather_evidence(remaining: Trajectories, beyond: str | None = None) -> Evide
     check_names(remaining, beyond)
     if len(remaining.runs) > 1:
         raise InputError("The search follows one run, and the data hold several. Give one of them.")
-    if not remaining.trusted.all():
-        rough = ", ".join(np.array(remaining.names)[~remaining.trusted])
-        raise InputError(f"The search starts from every body's motion, but cannot trust {rough}.")
     gm, training = rough_gm(remaining), remaining.split()[0]
-    centres, radii = primaries(training, excluding=0), body_rms(training.positions)
+    centres, radii = _planets(training, 0), body_rms(training.positions)
     for _ in centres:  # A satellite's satellites belong to its system too.
         centres = centres[centres]
     if beyond:
@@ -141,7 +144,10 @@ def gather_evidence(remaining: Trajectories, beyond: str | None = None) -> Evide
         raise InputError("The search needs a body in orbit round the origin, and none remains.")
     is_member = main[:, None] == centres
     if not (system_gm := is_member @ gm)[0] > 0:
-        raise InputError(f"The search needs a centre, but {remaining.names[0]!r} attracts nothing.")
+        raise InputError(
+            f"The search needs a centre, but under the inverse square {remaining.names[0]!r} "
+            "attracts nothing. `k2n.discover` can look for another law."
+        )
     shares = is_member * gm / np.maximum(system_gm, np.finfo(float).tiny)[:, None]
     shares[np.arange(len(main)), main] += 1 - shares.sum(axis=1)  # If massless, the main body.
     shares -= shares[0]
@@ -161,6 +167,16 @@ def gather_evidence(remaining: Trajectories, beyond: str | None = None) -> Evide
     start = start.with_priors(states=np.where(is_flat, 0.0, start.priors.states))
     names = tuple(remaining.names[body] for body in main)
     return Evidence(names, _positions(remaining, shares, main, first), start)
+
+
+def _planets(data: Trajectories, origin: int) -> Array:
+    """(bodies,) the body that each one is a moon of, or its own number.
+
+    Two planets at one distance from the origin accelerate toward each other as a pair would.
+    """
+    centres, x = primaries(data, excluding=origin), data.positions
+    is_near = body_rms(x - x[:, centres]) < WIDEST_MOON * body_rms(x - x[:, [origin]])
+    return np.where(is_near, centres, np.arange(len(centres)))
 
 
 def _positions(data: Trajectories, shares: Array, main: Array, first: float) -> Coordinates:

@@ -130,6 +130,7 @@ def find_hidden_body(
     The search starts from circles in the known bodies' plane, from 0.4 times the innermost distance
     to three times the outermost. Naming a planet as `beyond` merges it, and all inside it, with the
     centre: that makes a search of the outer parts quicker, and lets it use a longer record.
+    Near a resonance with a known body, noisy data can be fitted by the wrong orbit.
 
     For example, `print(find_hidden_body("tracks.csv"))`.
     """
@@ -151,6 +152,7 @@ def find_hidden_body(
         raise InputError(
             f"Orbits round {data.names[0]!r} under the inverse square cannot follow these bodies, "
             "and the search needs them as its start. `k2n.discover` can look for another law."
+            + "".join(f"\n{warning}" for warning in data.warnings)
         )
     scan = scan_plane(known)
     rival = fit_orbits(known.orbits.with_priors(constants=[np.inf, np.inf, 0, 1]), evidence.points)

@@ -179,7 +179,7 @@ def test_another_exponent_is_not_blamed_on_a_body():
 
 def test_the_verb_refuses_what_it_cannot_do():
     table = tracks()[0]
-    with pytest.raises(InputError, match="inverse square|attracts nothing"):
+    with pytest.raises(InputError, match="inverse square"):
         k2n.find_hidden_body(worlds.draw_world(0, "spring", bodies=3, snapshots=300).data)
     with pytest.raises(InputError, match="one run"):
         k2n.find_hidden_body(pd.concat([table.assign(run=1), table.assign(run=2)]))
@@ -198,6 +198,11 @@ def test_a_planet_takes_its_moons_with_it_but_not_the_reverse(real):
     assert gone("pluto") == {"pluto", "charon"}
     assert gone("titan") == {"titan"}
     assert gone(None) == set()
+
+
+def test_neptune_is_not_taken_for_a_moon_of_pluto(real):
+    data = bundled.at(real.times, ["sun", "neptune barycentre", "pluto barycentre"])
+    assert gather_evidence(hide(data, None, "sun")).names == data.names
 
 
 def test_nothing_of_the_barycentre_or_the_hidden_body_is_left(simulated):
@@ -241,6 +246,14 @@ def test_a_moon_is_found_from_its_planet():
     assert gm(result.finding) == pytest.approx(GM_KM3_S2["ganymede"], rel=0.01)
 
 
+def test_planets_that_their_moons_shake_are_still_probes():
+    table = k2n.ephemeris("1980-01-01", "2012-01-01", "10d", "sun,jupiter,saturn,uranus")
+    result = k2n.find_hidden_body(table)
+    assert not result.data.trusted.all()
+    assert result.found
+    assert gm(result.finding) == pytest.approx(GM_KM3_S2["neptune"], rel=0.05)
+
+
 def test_nothing_is_claimed_in_the_outer_solar_system():
     assert not k2n.find_hidden_body(beyond="mars").found
 
@@ -254,5 +267,5 @@ def test_bad_input_is_named(simulated):
         hide(simulated, "vulcan", "star")
     with pytest.raises(InputError, match="cannot be hidden"):
         hide(simulated, "star", "star")
-    with pytest.raises(InputError, match="trust moon"):
-        search(replace(simulated, trusted=np.arange(7) < 6), "c", "star")
+    with pytest.raises(InputError, match="1 can be trusted"):
+        search(replace(simulated, trusted=np.arange(7) < 1), "c", "star")
