@@ -265,8 +265,8 @@ distance, distance_sigma = (x / 1000 for x in result.distance_pc.values())
 # %% [markdown]
 # These measurements scatter more than their error bars say, and their errors persist for months,
 # as when a fainter star passes by. Our fit allows for both, and gives outliers less say. We can
-# test its error bars on the data themselves, with a *jackknife*: leave out each calendar year in turn,
-# fit again, and see how far the answers move.
+# test its error bars on the data themselves, with a *jackknife*: leave out each calendar year in
+# turn, fit again, and see how far the answers move.
 
 
 # %%

@@ -22,7 +22,7 @@ AS_GOOD = 10.0  # Nats.
 def flattened_rival(best: ScoredOrbits, fitter: Fitter) -> OrbitFit | None:
     """The fit with the steeper term, if that term is needed and does as well as the `best` law."""
     orbits, factor = best.fit.orbits, split_law(best.law)[0]
-    if formula_of(orbits).is_typed or not np.isfinite(best.fit.loss):
+    if formula_of(orbits).is_typed:
         return None
     if best.fit.is_noise and power_of(best.law) is not None:
         sigmas = best.fit.sigmas.constants
@@ -38,18 +38,21 @@ def flattened_rival(best: ScoredOrbits, fitter: Fitter) -> OrbitFit | None:
         return None
     steeper, scale = map(sympy.Float, np.polyfit((r / r.min()) ** -2.0, shape, 1))
     law = factor * (scale * R**power + steeper * r.min() ** 2 * R ** (power - 2))
-    fit = fitter([orbits.with_law(Formula(law))])[0]
-    is_as_good = len(fit.data) == len(best.fit.data) and fit.loss < best.fit.loss + AS_GOOD
-    return fit if fit.is_noise and (is_as_good or len(fit.data) > len(best.fit.data)) else None
+    for fit in fitter([orbits.with_law(Formula(law))]):
+        is_as_good = len(fit.data) == len(best.fit.data) and fit.loss < best.fit.loss + AS_GOOD
+        if fit.is_noise and (is_as_good or len(fit.data) > len(best.fit.data)):
+            return fit
+    return None
 
 
 def without_flattening(found: Conclusion, fit: OrbitFit) -> Conclusion:
     """The conclusion from a `flattened_rival`, with the law of points. Forecasts keep the term."""
     factor, radial = split_law(found.force.law)
-    steeper, plain = sorted(sympy.expand(radial).args, key=power_of)
+    terms = {float(term.as_coeff_exponent(R)[1]): term for term in sympy.expand(radial).args}
+    power, steeper, plain = max(terms), terms[min(terms)], terms[max(terms)]
     r = felt_distances(fit)
     shares = sympy.lambdify(R, steeper / plain)(r)
-    value, power = float(plain.subs(R, 1)), float(power_of(plain))
+    value = float(plain.subs(R, 1))
     constant = min(found.constants.values(), key=lambda each: abs(each.value - value))
     tilt = float(np.polyfit(np.log(r), shares, 1)[0])
     formula, law = Formula(factor * plain), factor * plain

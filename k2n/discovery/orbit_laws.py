@@ -9,7 +9,13 @@ import sympy
 
 from k2n.arrays import Array
 from k2n.discovery.candidates import form_of, search_radially, shortlist
-from k2n.discovery.force_samples import Forces, felt_pairs, local_sizes, sampled_curve
+from k2n.discovery.force_samples import (
+    Forces,
+    felt_pairs,
+    local_sizes,
+    sampled_curve,
+    sampled_force,
+)
 from k2n.discovery.laws import MASS_FACTORS, count_nodes, power_of, split_law, with_one_scale
 from k2n.dynamics.forces import FormulaForce, separations
 from k2n.dynamics.laws import Curve, Formula
@@ -54,30 +60,35 @@ class OrbitSearch(NamedTuple):
 
 def search_orbits(
     fits: list[OrbitFit], fitter: Fitter, terms: int, engine: str, seed: int
-) -> OrbitSearch:
+) -> OrbitSearch | None:
     """Rank some formulas' `fits`, and look for better ones unless the best is a plain power.
 
-    `fitter` fits any starts to the same data. The free curve has so many `terms`.
+    `fitter` fits any starts to the same data. The free curve has so many `terms`. None if no
+    orbits could be followed at all.
     """
-    ranking = rank_orbits(fits)
+    if not (ranking := rank_orbits(fits)):
+        return None
     best = ranking[0]
-    curve = fitter([free_curve(best.fit, split_law(best.law)[0], terms)])[0]
+    if not (curves := fitter([free_curve(best.fit, split_law(best.law)[0], terms)])):
+        orbits, distances = best.fit.orbits, visited_distances(best.fit)
+        return OrbitSearch(ranking, best.fit, sampled_force(orbits.force, distances, orbits.acting))
+    curve = curves[0]
     search = OrbitSearch(ranking, curve, orbit_forces(curve, seed))
     is_settled = power_of(best.law) is not None and not search.is_approximate
     if curve.is_noise and not (is_settled or formula_of(best.fit.orbits).is_typed):
         starts = distilled(curve, search.forces, engine, seed)
         kept = [entry.fit.orbits for entry in ranking if entry.fit.is_noise]
-        search = search._replace(ranking=rank_orbits(fitter([*kept, *starts])))
+        search = search._replace(ranking=rank_orbits(fitter([*kept, *starts])) or ranking)
     return search
 
 
 def rank_orbits(fits: Sequence[OrbitFit]) -> list[ScoredOrbits]:
     """Score fits to the same data. Of those that tie with the best, the shortest come first."""
-    closest, time = min(fits, key=lambda fit: fit.loss), correlation_time(fits)
+    if not fits:
+        return []
+    time = correlation_time(fits)
     scored: dict[tuple[object, ...], ScoredOrbits] = {}
-    for fit in sorted(
-        (f for f in fits if f is closest or np.isfinite(f.loss)), key=lambda f: f.loss
-    ):
+    for fit in sorted(fits, key=lambda fit: fit.loss):
         law = formula_of(fit.orbits).expression(fit.orbits.constants)
         key = form_of(law), fit.jacobian.shape, round(fit.loss)
         scored.setdefault(key, ScoredOrbits(fit, law, fit.score(count_nodes(law), time)))
@@ -94,7 +105,7 @@ def rank_orbits(fits: Sequence[OrbitFit]) -> list[ScoredOrbits]:
 def correlation_time(fits: Sequence[OrbitFit]) -> float:
     """How many measurements count as one, by the residuals of the closest of these fits."""
     closest = min(fits, key=lambda fit: fit.loss)
-    return float(np.median(closest.correlation_times)) if np.isfinite(closest.loss) else 1.0
+    return float(np.median(closest.correlation_times))
 
 
 def formula_of(orbits: Orbits) -> Formula:

@@ -58,7 +58,8 @@ class Refinement(NamedTuple):
         """Whether it is the firmer in its law and, if it used only some rows, in most masses."""
         is_open = "distance" in {*self.conclusion.open_parts} - {*earlier.open_parts}
         is_sharper = np.mean(self.conclusion.mass_sigmas <= earlier.mass_sigmas) > 0.5
-        return not (is_open or self.search.is_approximate) and bool(self.is_whole or is_sharper)
+        is_weaker = (is_open or self.search.is_approximate) and not self.conclusion.formula.is_typed
+        return not is_weaker and bool(self.is_whole or is_sharper)
 
 
 def can_sharpen(data: Trajectories, fit: LawFit | None) -> bool:
@@ -100,11 +101,11 @@ def refine(data: Trajectories, fits: Sequence[LawFit], engine: str, seed: int) -
 
     starts = [_start(snapshots, fit) for fit in fits[:MOST_STARTS]]
     starts = [framed for start in starts for framed in _frames(start, data)]
-    rivals = fitter(starts)
+    if not (rivals := fitter(starts)):
+        return None
     flattened = flattened_rival(rank_orbits(rivals)[0], fitter)
     search = search_orbits([flattened] if flattened else rivals, fitter, CURVE_TERMS, engine, seed)
-    best = search.ranking[0].fit
-    if not best.is_noise:
+    if not (search and (best := search.ranking[0].fit).is_noise):
         return None
     fitted = training.take(training.times >= best.first_time)
     points = NormalPoints(fitted, width)
@@ -112,13 +113,13 @@ def refine(data: Trajectories, fits: Sequence[LawFit], engine: str, seed: int) -
     search = search._replace(ranking=rank_orbits([pulled, *(e.fit for e in search.ranking)]))
     conclusion, fit, _ = conclude_from_orbits(search, lambda orbits: fit_orbits(orbits, points))
     onward = rows.take(rows.times >= best.first_time)
-    latest = grow([fit.orbits], onward, best.first_time, end - best.first_time, width)[0][0]
-    if not (fit.is_noise and latest.is_noise):
+    latest = grow([fit.orbits], onward, best.first_time, end - best.first_time, width)[0]
+    if not (fit.is_noise and latest and latest[0].is_noise):
         return None
     if flattened and search.ranking[0].fit.orbits.law is flattened.orbits.law:
         conclusion = without_flattening(conclusion, fit)
     notes = verdict.frame_notes(data.names, fit.orbits) + conclusion.notes
-    conclusion = conclusion._replace(orbits=latest.orbits.at(float(last)), notes=notes)
+    conclusion = conclusion._replace(orbits=latest[0].orbits.at(float(last)), notes=notes)
     error = fit.error_on(rows.take(rows.times >= end))
     is_whole = is_single and len(fitted) == np.sum(rows.times < end)
     return Refinement(conclusion, search, fit, fitted, is_whole, error)

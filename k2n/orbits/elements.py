@@ -1,6 +1,7 @@
 """The elements of an orbit round a fixed centre, under any law, by quadrature."""
 
 import numpy as np
+from scipy.fft import dct
 from scipy.optimize import brentq
 
 from k2n.arrays import Array
@@ -13,6 +14,7 @@ NAMES = (
     *("inclination_deg", "node_deg", "pericentre_angle_deg"),
 )
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
+_ANOMALIES = np.pi * (np.arange(96) + 0.5) / 96
 _REACH = np.exp(np.append(0, np.geomspace(1e-4, 12, 60)))  # Where to look for a turning point.
 
 
@@ -44,18 +46,17 @@ def elements(orbits: Orbits, body: int) -> Array:
     near, far = turning(r / _REACH), turning(r * _REACH)
     a, e = (far + near) / 2, (far - near) / (far + near)
 
-    def swept(anomaly: float) -> Array:
-        """The time and the angle from pericentre, where the distance is a·(1 - e·cos anomaly)."""
-        anomalies = anomaly * (_NODES + 1) / 2
-        radii = a * (1 - e * np.cos(anomalies))
-        steps = a * e * np.abs(np.sin(anomalies)) / np.sqrt(np.abs(squared_speed(radii)) + 1e-300)
-        return anomaly / 2 * np.array([steps, steps * h / radii**2]) @ _WEIGHTS
-
-    since, turned = swept(np.copysign(np.arccos(np.clip((1 - r / a) / e, -1, 1)), x @ v))
+    # Against the anomaly E in r = a·(1 - e·cos E), time and angle grow as short cosine series.
+    radii = a * (1 - e * np.cos(_ANOMALIES))
+    steps = a * e * np.sin(_ANOMALIES) / np.sqrt(np.abs(squared_speed(radii)) + 1e-300)
+    series = dct([steps, steps * h / radii**2]) / len(radii)
+    series[:, 0] /= 2
+    anomaly = np.copysign(np.arccos(np.clip((1 - r / a) / e, -1, 1)), x @ v)
+    since, turned = series @ (anomaly * np.sinc(np.arange(len(radii)) * anomaly / np.pi))
     node = np.cross([0, 0, 1], spin)
     from_node = np.arctan2(np.cross(node, x) @ spin / h, node @ x)
     angles = np.arccos(spin[2] / h), np.arctan2(node[1], node[0]), from_node - turned
-    return np.array([2 * swept(np.pi)[0], orbits.epoch - since, a, e, *np.degrees(angles) % 360])
+    return np.array([2 * np.pi * series[0, 0], orbits.epoch - since, a, e, *np.degrees(angles) % 360])
 
 
 def seen_elements(orbits: Orbits, body: int) -> Array:

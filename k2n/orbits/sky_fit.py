@@ -88,6 +88,8 @@ def in_better_frame(fits: Sequence[OrbitFit], data: SkyOffsets) -> list[OrbitFit
     biases the result.
     """
     freed = refit([with_free_frame(fit.orbits) for fit in fits], data)
+    if not freed:
+        return list(fits)
     gain = (fits[0].loss - freed[0].loss) / np.median(freed[0].correlation_times)
     spare = len(data) - freed[0].jacobian.shape[1] - 1
     extra = freed[0].jacobian.shape[1] - fits[0].jacobian.shape[1]

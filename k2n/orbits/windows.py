@@ -22,7 +22,8 @@ def grow(
 
     Each window ends where the best fit so far loses a body. Rivals that fall far behind are
     dropped. It stops early if even the best leaves more than noise, or if chaos keeps the steps
-    short. Returns the last window's fits, best first, and its reach. `width` is that of the
+    short. Returns the last window's fits, best first, and its reach; there are none if no start
+    can be followed. `width` is that of the
     `NormalPoints`.
     """
     apart = np.abs(data.times - centre)
@@ -31,7 +32,9 @@ def grow(
         # From the middle, errors have half as long to grow.
         middle = (points.rows.times.min() + points.rows.times.max()) / 2
         fits = [fit_orbits(start.at(middle), points, ROUGHLY, FEW_STEPS) for start in starts]
-        fits.sort(key=lambda fit: fit.loss)
+        fits = sorted((fit for fit in fits if np.isfinite(fit.loss)), key=lambda fit: fit.loss)
+        if not fits:
+            break
         if fits[0].is_noise:
             fits = [fit for fit in fits if fit.loss < fits[0].loss + HOPELESS]
         if reach >= apart.max() or not fits[0].is_noise or window == MOST_WINDOWS - 1:
