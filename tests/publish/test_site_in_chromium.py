@@ -47,6 +47,10 @@ def test_every_figure_fits_the_column(visit):
     assert visit.those("figure .cut", "e.matches('.more-right')") == []
 
 
+def test_all_code_fits_the_column(visit):
+    assert visit.those(".highlight-python pre", "e.scrollWidth > e.clientWidth") == []
+
+
 def test_pictures_load_and_are_described(visit):
     pictures = visit.page.evaluate(
         "[...document.querySelectorAll('article img')].map(i => [i.src, i.alt, i.naturalWidth])"

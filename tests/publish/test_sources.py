@@ -5,6 +5,8 @@ import re
 import pytest
 
 from k2n.publish import api
+from k2n.publish.execution import Chapter
+from k2n.publish.folding import inputs
 from k2n.publish.sources import Book, code_cells, declared_parameters, read_notebook, tags
 
 BOOK = Book.find()
@@ -46,3 +48,10 @@ def test_the_reference_gives_signatures_and_docstrings_but_nothing_private():
     assert "**`to_json`** `() → dict[str, Any]`" in text
     assert "The `caption` states the point" in text
     assert "**`_" not in text
+
+
+def test_shown_code_fits_the_column(chapter):
+    page = Chapter(chapter, BOOK.notebook(chapter), {})
+    parts = [part for cell in code_cells(page.notebook) for part in inputs(cell, page)]
+    lines = [line for part in parts if not tags(part) for line in part.source.split("\n")]
+    assert [line for line in lines if len(line) > 79] == [], "Break these, or fold their cells."
