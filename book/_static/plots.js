@@ -18,7 +18,6 @@ function loadScript(src) {
 function controlsFor(plot, menus, sliders) {
   // An animation that is interrupted rejects its promise, with no reason.
   const run = ({ method, args }) => Plotly[method](plot, ...args).catch((error) => error && reportError(error));
-  const rewinds = [];
 
   function slider({ steps, active = 0, currentvalue: { prefix = "" } = {} }) {
     const input = element("input", { type: "range", max: steps.length - 1, ariaLabel: prefix || "Time" });
@@ -28,13 +27,14 @@ function controlsFor(plot, menus, sliders) {
       input.ariaValueText = steps[place].label || null;
       output.value = steps[place].label ? prefix + steps[place].label : "";
     }
-    const choose = (place) => (show(place), run(steps[place]));
-    input.oninput = () => choose(input.valueAsNumber);
+    input.oninput = () => {
+      show(input.value);
+      run(steps[input.value]);
+    };
     plot.on("plotly_animatingframe", ({ name }) => {
       const place = steps.findIndex(({ args }) => args[0]?.[0] === name);
       if (place >= 0) show(place);
     });
-    if (steps[0].method === "animate") rewinds.push(() => choose(0));
     show(active);
     return element("label", {}, input, output);
   }
@@ -45,10 +45,7 @@ function controlsFor(plot, menus, sliders) {
     }
     const options = buttons.map(({ label }, k) => element("option", { selected: k === active }, label));
     const select = element("select", { ariaLabel: "What to show" }, ...options);
-    select.onchange = async () => {
-      await Promise.all(rewinds.map((rewind) => rewind()));
-      run(buttons[select.selectedIndex]);
-    };
+    select.onchange = () => run(buttons[select.selectedIndex]);
     return select;
   }
 
