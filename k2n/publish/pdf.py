@@ -23,7 +23,7 @@ from k2n.publish.sources import Book
 
 BROWSERS = ("chromium", "google-chrome", "chromium-browser")
 OLDEST_CHROMIUM = 131  # the first that prints CSS's page numbers
-SCREEN_ONLY = ".launch, .headerlink, .tag_hide-input, details.code, style"
+SCREEN_ONLY = ".launch, .install, .headerlink, .tag_hide-input, details.code, style"
 
 
 def print_book(book: Book) -> Path:
@@ -81,14 +81,17 @@ def page_numbers(pdf: bytes) -> dict[str, int]:
 def one_document(book: Book) -> str:
     """The title page, the contents and every page of the site, as HTML."""
     site = book.build_folder / "html"
-    ledger = Ledger.read(site / "ledger.json") if (site / "ledger.json").exists() else Ledger()
-    if absent := [name for name in book.chapters if name not in ledger.build.get("seconds", ())]:
-        raise InputError(f"The site in {site} lacks {', '.join(absent)}: run `k2n build` first.")
+    if not all((site / f"{name}.html").exists() for name in book.chapters):
+        raise InputError(f"There is no whole site in {site}: run `k2n build` first.")
+    build = Ledger.read(site / "ledger.json").build
+    if absent := ", ".join(name for name in book.chapters if name not in build["seconds"]):
+        print(f"Did not run in the last build, and so not in the PDF: {absent}.", file=sys.stderr)
     template = resources.files("k2n.publish").joinpath("print.html.j2").read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True).render(
         book=book,
         chapters={name: _chapter(site, name) for name in book.chapters},
-        build=ledger.build,
+        build=build,
+        absent=absent,
         version=metadata.version("k2n"),
         # Matplotlib's fonts are on every machine that can build the book.
         fonts=Path(matplotlib.get_data_path(), "fonts", "ttf").as_uri(),

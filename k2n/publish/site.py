@@ -89,6 +89,7 @@ def _stage(
     for name in not_run:
         text = f"# {name}\n\nThis chapter did not run in this build: `k2n build {name}` runs it."
         text += f"\n\n> {inert(reasons[name])}" if name in reasons else ""
+        text += f"\n\n{_install_note(book)}"
         write_notebook(v4.new_notebook(cells=[v4.new_markdown_cell(text)]), stage / f"{name}.ipynb")
     return [f"{label} is named {count} times." for label, count in anchors.items() if count > 1]
 
@@ -107,6 +108,10 @@ def _write_figures(chapter: Chapter, stage: Path) -> None:
             (stage / "extra" / "plots" / f"{label}.js").write_text(script, encoding="utf-8")
 
 
+def _install_note(book: Book) -> str:
+    return myst.fold("install", "How to install k2n", how_to_install(book.repository))
+
+
 def _ways_to_run(book: Book, chapter: Chapter, folder: Path) -> str:
     """Write a chapter's notebooks, and return the buttons that lead to them."""
     copies = {"notebooks": "Download notebook"}
@@ -119,5 +124,5 @@ def _ways_to_run(book: Book, chapter: Chapter, folder: Path) -> str:
         links.append(f'<a href="{path}" download>{label}</a>')
     for service, url in launch_links(chapter.name, book.repository).items():
         links.append(f'<a href="{escape(url)}">Run on {service}</a>')
-    install = myst.fold("install", "How to install k2n", how_to_install(book.repository))
+    install = _install_note(book)
     return f'<nav class="launch" aria-label="Run this page">{"".join(links)}\n\n{install}\n\n</nav>'

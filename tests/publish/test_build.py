@@ -94,7 +94,7 @@ def book(built, tmp_path, monkeypatch):
     """The same sources and executed chapter in a new place, with the slow rendering left out."""
     lay_out(tmp_path, monkeypatch)
     shutil.copytree(built / "executed", tmp_path / "_build" / "executed")
-    monkeypatch.setattr(site, "render", lambda book, chapters: [])
+    monkeypatch.setattr(site, "render", lambda book, chapters, reasons: [])
     return tmp_path / "book"
 
 
