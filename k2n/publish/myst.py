@@ -69,9 +69,9 @@ def _opening(kind: str, summary: str) -> str:
 
 def _link(found: re.Match[str], targets: Targets) -> str:
     text, chapter, fragment = found.groups("")
+    label = fragment.replace("_", "-").lower()  # as Sphinx spells an id
     if chapter == "references" and fragment in targets.citations:
-        return f"[{text}](cite:{fragment})"
-    label = fragment.replace("_", "-").lower()
+        return f"[{text}](cite:{label})"
     if label in targets.anchors:
         return f"{text}\u00a0{{eq}}`{label}`" if label.startswith("eq-") else f"[{text}](#{label})"
     if targets.partial and fragment and chapter != "references":

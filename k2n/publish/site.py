@@ -50,8 +50,8 @@ def render(book: Book, chapters: Sequence[Chapter], reasons: Mapping[str, str]) 
         problems.append(f"Jupyter Book, on the pages in {stage}:\n{report.strip()}")
     if (stage / "_build" / "html").exists():
         (stage / "_build" / "html").rename(html)
-    if not finished.returncode:
-        search.write_index(html, [chapter.name for chapter in chapters])
+    if all((html / f"{name}.html").exists() for name in book.chapters):
+        search.write_index(html, book.chapters)
     return problems
 
 

@@ -104,12 +104,15 @@ def test_interactive_figures_respond(visit):
             plot.locator(".hoverlayer > *").first.wait_for()
 
 
-def test_an_animation_moves_its_slider_and_rewinds_for_a_new_view(visit):
+def test_an_animation_plays_moves_its_clock_and_rewinds_for_a_new_view(visit):
     for figure in visit.page.locator("figure.live:has([aria-label=Play])").all():
         slider = figure.get_by_role("slider")
         slider.press("Home")
-        figure.get_by_label("Play").click()
-        visit.page.wait_for_function("slider => slider.value > 0", arg=slider.element_handle())
+        visit.settle()
+        plot, play = figure.locator(".js-plotly-plot"), figure.get_by_label("Play")
+        assert changes_the_drawing(plot, play.click)
+        if figure.evaluate("e => k2nPlots[e.id].layout.sliders[0].steps[0].method") == "animate":
+            visit.page.wait_for_function("slider => slider.value > 0", arg=slider.element_handle())
         figure.get_by_label("Pause").click()
         for menu in figure.get_by_role("combobox").all():
             menu.select_option(index=0)
