@@ -8,7 +8,7 @@ from k2n.data.trajectories import Trajectories
 from k2n.discovery import verdict
 from k2n.discovery.conclusion import DETERMINED_BELOW, Conclusion, Parameter
 from k2n.discovery.fit import LawFit
-from k2n.discovery.laws import is_newtonian, is_own_mass_idle, split_law
+from k2n.discovery.laws import is_newtonian, is_own_mass_idle, is_rival, split_law
 from k2n.discovery.rounding import FinalLaw, correlations
 from k2n.discovery.selection import EXACT, Scored, fits_clearly_worse, independent_samples, ties
 from k2n.discovery.uncertainty import hidden_errors, unseen_companions
@@ -28,9 +28,10 @@ def conclude(
     is_missed = verdict.missed_bodies(fit)
     bodies, errors = seen.bodies[is_missed], fit.errors[is_missed].tolist()
     missed = {data.names[body]: error for body, error in zip(bodies, errors, strict=True)}
-    # A longer formula that fits no better is only the law with an idle term.
-    best, most = ranking[0], len(ranking[0].fit.constants)
-    rivals = [e for e in ranking if len(e.fit.constants) <= most or e.loss < best.loss - 1]
+    best = ranking[0]
+    rivals = [
+        e for e in ranking if is_rival(e.fit.force.law, best.fit.force.law, best.loss - e.loss)
+    ]
     rival_laws = [rival.force.law for rival in ties(rivals)]
     # If a body's own mass does not cancel from its motion, that mass can fit any pull. Only the
     # reaction on the heaviest body then tests the law's factor in the masses.

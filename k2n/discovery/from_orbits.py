@@ -8,7 +8,7 @@ import numpy as np
 
 from k2n.arrays import Array
 from k2n.discovery.conclusion import Conclusion, Parameter, Ranked
-from k2n.discovery.laws import count_nodes, is_newtonian, split_law, with_one_scale
+from k2n.discovery.laws import count_nodes, is_newtonian, is_rival, split_law, with_one_scale
 from k2n.discovery.orbit_laws import OrbitSearch, formula_of, visited_distances
 from k2n.discovery.rounding import (
     correlations,
@@ -51,12 +51,10 @@ def conclude_from_orbits(
         formula, sigmas = formula_of(fit.orbits), fit.sigmas.constants
     others, orbits = [free, *tied], fit.orbits
     law = formula.expression(orbits.constants)
-    # A longer formula that fits no better is only the law with an idle term.
     rivals = [
         e.law
         for e in search.ties
-        if e.fit not in alike
-        and (count_nodes(e.law) <= count_nodes(best.law) or e.fit.loss < best.fit.loss - 1)
+        if e.fit not in alike and is_rival(e.law, best.law, best.fit.loss - e.fit.loss)
     ]
     is_factor_open = len({split_law(each)[0] for each in (law, *rivals)}) > 1
     conclusion = Conclusion(

@@ -65,3 +65,9 @@ def is_own_mass_idle(law: sympy.Expr) -> bool:
 def is_newtonian(law: sympy.Expr) -> bool:
     """Whether a law is a number times m1·m2/r², whose constant is then G."""
     return bool((law * R**2 / (M1 * M2)).is_number)
+
+
+def is_rival(law: sympy.Expr, best: sympy.Expr, gain: float) -> bool:
+    """Whether a law that gains so many nats on the `best` is more than that with an idle term."""
+    has_more = len(law.atoms(sympy.Float)) > len(best.atoms(sympy.Float))
+    return gain > 1 or not (has_more and count_nodes(law) > count_nodes(best))

@@ -17,7 +17,7 @@ from k2n.discovery.force_samples import (
     sampled_force,
 )
 from k2n.discovery.laws import MASS_FACTORS, count_nodes, power_of, split_law, with_one_scale
-from k2n.dynamics.forces import FormulaForce, separations
+from k2n.dynamics.forces import FormulaForce, R, separations
 from k2n.dynamics.laws import Curve, Formula
 from k2n.orbits.fit import OrbitFit
 from k2n.orbits.model import Orbits
@@ -155,4 +155,11 @@ def distilled(curve: OrbitFit, forces: Forces, engine: str, seed: int = 0) -> li
     factor = curve.orbits.law.factor
     front = search_radially(forces, factor, engine, seed)
     laws = [law for law, _ in shortlist(front, forces.masses, factor.__mul__)]
+    radial = forces.force / forces.values(factor)
+    if np.ptp(np.sign(radial)) == 0 and all(power_of(law) is None for law in laws):
+        # On a rough curve the search may pass over the plainest law, which must still compete.
+        slopes = np.polyfit(
+            np.log(forces.r), np.log(abs(radial)), 1, w=abs(forces.force) / forces.size
+        )
+        laws.append(np.sign(radial[0]) * np.exp(slopes[1]) * factor * R ** sympy.Float(slopes[0]))
     return [curve.orbits.with_law(Formula(with_one_scale(law))) for law in laws]

@@ -97,7 +97,7 @@ def refine(data: Trajectories, fits: Sequence[LawFit], engine: str, seed: int) -
 
     def fitter(starts: Sequence[Orbits]) -> list[OrbitFit]:
         reach = max(FIRST_WINDOW / pace, FEWEST_STEPS * step)
-        return grow(starts, training, centre, reach, width)[0]
+        return grow(starts, training, centre, reach, width)
 
     starts = [_start(snapshots, fit) for fit in fits[:MOST_STARTS]]
     starts = [framed for start in starts for framed in _frames(start, data)]
@@ -113,7 +113,7 @@ def refine(data: Trajectories, fits: Sequence[LawFit], engine: str, seed: int) -
     search = search._replace(ranking=rank_orbits([pulled, *(e.fit for e in search.ranking)]))
     conclusion, fit, _ = conclude_from_orbits(search, lambda orbits: fit_orbits(orbits, points))
     onward = rows.take(rows.times >= best.first_time)
-    latest = grow([fit.orbits], onward, best.first_time, end - best.first_time, width)[0]
+    latest = grow([fit.orbits], onward, best.first_time, end - best.first_time, width)
     if not (fit.is_noise and latest and latest[0].is_noise):
         return None
     if flattened and search.ranking[0].fit.orbits.law is flattened.orbits.law:

@@ -56,7 +56,9 @@ def elements(orbits: Orbits, body: int) -> Array:
     node = np.cross([0, 0, 1], spin)
     from_node = np.arctan2(np.cross(node, x) @ spin / h, node @ x)
     angles = np.arccos(spin[2] / h), np.arctan2(node[1], node[0]), from_node - turned
-    return np.array([2 * np.pi * series[0, 0], orbits.epoch - since, a, e, *np.degrees(angles) % 360])
+    return np.array(
+        [2 * np.pi * series[0, 0], orbits.epoch - since, a, e, *np.degrees(angles) % 360]
+    )
 
 
 def seen_elements(orbits: Orbits, body: int) -> Array:

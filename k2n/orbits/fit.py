@@ -16,6 +16,7 @@ from k2n.stats.score import DISCREPANCY_SAMPLES, description_length
 
 PRECISION = 1e-7  # No measurement counts as better than this share of the motion's size.
 LOST_ABOVE = 0.2  # A residual of this share of the motion's size is beyond a linear correction.
+WORST_BARS = 5.0  # Error bars may be too short, but not by more than this.
 LINEAR = 0.02
 SETTLED = 0.01  # Nats.
 
@@ -93,7 +94,7 @@ class OrbitFit:
 
     @property
     def is_noise(self) -> bool:
-        """Whether each group's residuals are small, and more random than smooth."""
+        """Whether each group's residuals are small, and are more random than smooth."""
         data, z = self.data, self.residuals * np.sqrt(self.weights)
         order = np.argsort(data.series, kind="stable")
         z, groups, is_next = z[order], data.groups[order], np.diff(data.series[order]) == 0
@@ -101,7 +102,9 @@ class OrbitFit:
         lagged = np.bincount(groups[1:], z[1:] * z[:-1] * is_next, len(counts))
         # Below `PRECISION`, z is far less than one, and its pattern does not matter.
         is_smooth = lagged > np.maximum(squares, counts / 2) / 2 + np.sqrt(counts)
-        is_far = np.bincount(data.groups, is_lost(data, self.residuals)) > counts / 4
+        is_far = np.bincount(data.groups, is_lost(data, self.residuals)) > counts / 8 + 1
+        is_beyond = data.has_bars & (np.abs(self.residuals) > WORST_BARS * data.sigmas)
+        is_far |= np.bincount(data.groups, is_beyond) > counts / 2
         return bool(np.isfinite(self.loss) and not np.any(is_smooth | is_far))
 
     @property

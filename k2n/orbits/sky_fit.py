@@ -54,7 +54,7 @@ def fit_sky(table: SkyTable, seed: int = 0) -> list[OrbitFit]:
             if len(dots) < len(own):
                 stretch = data.take(data.bodies == body + 1), dots.times[[0, -1]].mean()
                 alone = [_only(start, [body + 1]) for start in starts]
-                grown = grow(alone, *stretch, np.ptp(dots.times) / 2)[0]
+                grown = grow(alone, *stretch, np.ptp(dots.times) / 2)
                 starts = [fit.orbits for fit in grown]
             starts = [_only(start, order[:count] + 1) for start in starts]
             found = distinct([*found, *refit(starts, data.take(rows))])

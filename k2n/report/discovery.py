@@ -76,7 +76,8 @@ def law_constants(result: Findings) -> list[Section]:
     text = "Masses are ratios." + f" Lengths are in {length}." * bool(length)
     text += f" Times are in {time}." * bool(time)
     template = equation(result.conclusion.formula.template)
-    return [constants_section(template, result.constants[["value", "sigma"]], result.correlations, text)]
+    fitted = result.constants.loc[result.correlations.index, ["value", "sigma"]]
+    return [constants_section(template, fitted, result.correlations, text)]
 
 
 def candidates(result: Findings) -> list[Section]:

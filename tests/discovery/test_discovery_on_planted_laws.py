@@ -68,8 +68,9 @@ def test_two_bodies_seen_from_one_have_no_mass_ratio():
     assert any("alone allow a faster orbit" in note for note in result.warnings)
 
 
-def test_equal_masses_leave_the_mass_factor_open():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_equal_masses_leave_the_mass_factor_open(seed):
+    rng = np.random.default_rng(seed)
     world = moved(SOFT, [1.0] * 4, rng.normal(size=(4, 3)), 0.3 * rng.normal(size=(4, 3)), 20.0)
     assert k2n.discover(world.data).open_parts == ["masses"]
 
@@ -182,12 +183,13 @@ def test_error_bars_weight_the_fit_and_give_chi_squared(seed):
     table[["x", "y", "z"]] += rng.normal(size=(len(table), 3)) * table[["sigma"]].to_numpy()
     result = k2n.discover(table)
     assert mark(world, result).outcome == "recovered"
-    # Smoothing adds a bias to the accelerations, which is at most about their noise.
-    assert 0.9 < result.to_json()["chi2"] / result.to_json()["dof"] < 2
+    assert result.to_json()["chi2"] / result.to_json()["dof"] == pytest.approx(1, abs=0.05)
 
 
 @pytest.mark.parametrize("seed", [11_001, 11_003])
 def test_in_heavy_noise_a_short_formula_that_misses_wins_no_tie(seed):
     outcome = run_case(Case(seed, "softened", 5, noise=0.01))
-    assert outcome.marks.outcome != "wrong"
-    assert any("uncertain by" in warning for warning in outcome.found.warnings)
+    assert outcome.marks.outcome == "recovered"
+    earlier = replace(outcome.found, refinement=None)
+    assert mark(outcome.world, earlier).outcome != "wrong"
+    assert any("uncertain by" in warning for warning in earlier.warnings)

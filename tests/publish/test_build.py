@@ -227,3 +227,15 @@ def test_outside_a_checkout_there_is_no_book_and_the_ledger_says_that_it_is_empt
         build()
     assert ledger.load().headline().startswith("No claims")
     assert ledger.load().table().empty
+
+
+def test_a_chapter_without_its_download_says_why_and_fails_only_in_ci(tmp_path, monkeypatch):
+    lay_out(tmp_path, monkeypatch)
+    cell = 'from k2n.errors import UnavailableError\nraise UnavailableError("No <b>network</b>.")'
+    (tmp_path / "book" / "masses.py").write_text(f"# %% [markdown]\n# # Mass\n\n# %%\n{cell}\n")
+    monkeypatch.delenv("CI", raising=False)
+    assert build()
+    assert "No <b>network</b>." in article(tmp_path / "_build", "masses").get_text()
+    monkeypatch.setenv("CI", "true")
+    monkeypatch.setattr(site, "render", lambda *_: [])
+    assert not build()
