@@ -8,7 +8,7 @@ import joblib
 
 from benchmarks.timing import Row
 
-SUBJECTS = ("discovery", "calibration", "search", "textbook", "mars", "rollout", "data", "book")
+SUBJECTS = "discovery orbits calibration search textbook mars rollout data book".split()  # noqa: SIM905
 
 
 def line(row: Row) -> str:

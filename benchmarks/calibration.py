@@ -21,7 +21,7 @@ from k2n.figures.style import MOONS
 from k2n.reference.solar_system import GM_KM3_S2
 from k2n.synthetic.worlds import draw_world, simulate
 
-FIRST_SEED, COUNT = 120_000, 100
+FIRST_SEED, COUNT = 150_000, 100
 # The bundled file implies other masses than JPL publishes, by this share.
 FILE_DIFFERS = {"pluto": 0.004, "charon": 0.004, "triton": 0.004, "proteus": 1.0}
 KINDS = ("noise",) * 10 + ("missing body",) * 4 + ("flattening",) * 3 + ("two bodies",) * 3

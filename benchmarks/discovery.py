@@ -40,7 +40,7 @@ def run() -> list[Row]:
         ]
 
 
-def _process(*command: object) -> tuple[float, float]:
+def process(*command: object) -> tuple[float, float]:
     """A command's wall time, and the most memory that it was seen to hold, in GB."""
     start, peak = time.perf_counter(), 0
     child = psutil.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
@@ -51,7 +51,7 @@ def _process(*command: object) -> tuple[float, float]:
 
 
 def _discover(scratch: Path, *words: object) -> tuple[float, float, bool]:
-    taken_s, peak_gb = _process(*COMMAND, "discover", *words, "--out", scratch)
+    taken_s, peak_gb = process(*COMMAND, "discover", *words, "--out", scratch)
     return taken_s, peak_gb, json.loads((scratch / "result.json").read_text())["law"] is not None
 
 
@@ -60,7 +60,7 @@ def _start_up() -> list[Row]:
         "k2n --help": [*COMMAND, "--help"],
         "import k2n": [sys.executable, "-c", "import k2n"],
     }
-    times = {work: min(_process(*words)[0] for _ in range(3)) for work, words in commands.items()}
+    times = {work: min(process(*words)[0] for _ in range(3)) for work, words in commands.items()}
     return [
         Row(work, taken_s, "", None, "0.3 s", taken_s <= 0.3) for work, taken_s in times.items()
     ]

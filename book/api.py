@@ -31,9 +31,14 @@ say(describe("k2n.perturbations.hidden_search.find_hidden_body"))
 
 # %% [markdown]
 # ## What they return
+#
+# `k2n.discover` returns a `Discovery`, or for a sky table a `SkyDiscovery`. Both have all that is
+# listed under `Findings`.
 
 # %%
+say(describe("k2n.discovery.findings.Findings"))
 say(describe("k2n.discovery.result.Discovery"))
+say(describe("k2n.discovery.sky.SkyDiscovery"))
 say(describe("k2n.tabular.result.Fit"))
 say(describe("k2n.saved.SavedResult"))
 say(describe("k2n.perturbations.hidden_search.HiddenBody"))
@@ -45,6 +50,13 @@ say(describe("k2n.perturbations.hidden_search.HiddenBody"))
 say(describe("k2n.symbolic.regression.search"))
 say(describe("k2n.symbolic.front.Front"))
 say(describe("k2n.symbolic.front.Entry"))
+say(describe("k2n.symbolic.pysr_settings.pysr_options"))
+
+# %% [markdown]
+# ## Your own network: `k2n.graphnet.recipes`
+
+# %%
+say(describe("k2n.graphnet.recipes.Recipe"))
 
 # %% [markdown]
 # ## The bundled ephemeris: `k2n.data.bundled`

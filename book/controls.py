@@ -2,9 +2,10 @@
 # # Would it have found another law?
 #
 # We knew the answer before we began, and we wrote the program. A sceptic should wonder whether
-# Newton was smuggled in, perhaps without our noticing. The cure is the one that any laboratory
-# uses: **controls**. Give the method a world where the answer is different, and a world where there
-# is none. Then test its error bars, and see how small a change in the law it would notice.
+# Newton's law was built into it, perhaps without our noticing. Any laboratory would answer with
+# **controls**: experiments whose outcome is known beforehand. We give the method worlds where the
+# law is different, and a world where there is none. Then we test its error bars, and see how small
+# a change in the law it would notice. The method is that of [the shortcut](shortcut.ipynb).
 #
 # **Every world in the first four sections is simulated.**
 
@@ -29,11 +30,11 @@ from k2n.dynamics.forces import M1, M2, FormulaForce, R
 from k2n.figures import controls as draw
 from k2n.figures.answers import newton
 from k2n.pipeline import controls
-from k2n.pipeline.controls import Case, run_case
+from k2n.pipeline.controls import Case
 from k2n.pipeline.solar_system import discovery
 from k2n.publish.markdown import number
-from k2n.publish.page import claim, say, show, show_source, table
-from k2n.symbolic.front import rounded
+from k2n.publish.page import claim, say, show, table
+from k2n.symbolic.front import latex, rounded
 from k2n.synthetic.worlds import KINDS, draw_world, simulate
 
 # %% [markdown]
@@ -44,18 +45,25 @@ from k2n.synthetic.worlds import KINDS, draw_world, simulate
 # nothing else, with every option at its default.
 
 # %%
-show_source(run_case)
+world = draw_world(seed, kind="screened", bodies=4)
+k2n.discover(world.table(velocities=False))
+
+# %% tags=["hide-input"]
+say(f"The law that was simulated is $F = {latex(world.model.law, 4)}$.")
 
 # %% [markdown]
-# A world counts as *recovered* if the held-out accelerations and every mass are within 1% of the
-# truth. It counts as *wrong* if a mass that is marked determined is 10% off, or its pull 2% off.
+# One success could be luck, so `controls.sweep` does the same for many worlds, and compares each
+# result with the truth. A world counts as *recovered* if the accelerations in the hold-out and
+# every mass are within 1% of the truth. It counts as *wrong* if a mass that is marked determined is
+# 10% off, or its pull 2% off.
 
 # %%
 rounds, per_noise = {"small": (2, 6), "large": (30, 30)}[sweep]
 first = 10_000 * (seed + 1)
-worlds = controls.sweep(Case(first + n, KINDS[n % len(KINDS)]) for n in range(rounds * len(KINDS)))
+cases = [Case(first + n, kind) for n, kind in enumerate(KINDS * rounds)]
+worlds = controls.sweep(cases)
 
-# %%
+# %% tags=["hide-input"]
 rows = [
     (len(o.found.names), rounded(o.world.model.law, 3), o.found.law and rounded(o.found.law, 3))
     + (" and ".join(o.found.open_parts) or "–",)
@@ -75,11 +83,11 @@ show(
 )
 
 # %% [markdown]
-# A formula may be spelled differently from the truth and still be the same function, so worlds are
-# marked by value. With only two bodies there is only one pair of masses, and no way to see how the
-# force depends on them. The result then says that this part is *open*, rather than guess.
+# Two formulas may look different and still be the same function, so we compare their values. With
+# only two bodies there is only one pair of masses, and no way to see how the force depends on them.
+# The result then says that this part is *open*, rather than guess.
 
-# %%
+# %% tags=["hide-input"]
 outcomes = pd.Series([o.marks.outcome for o in worlds])
 
 # %%
@@ -101,13 +109,18 @@ claim(
 # %% [markdown]
 # ## Noise
 #
-# Real positions are never exact, and differentiating twice magnifies every error. We add noise to
-# worlds of five bodies with a softened force, which are the same worlds at each level.
+# Real positions are never exact, and differentiating twice magnifies every error. So on noisy data
+# the discovery ends with an *orbit fit*: it integrates each promising law, and adjusts the masses
+# and the starting states until the computed paths match the measured positions.
+# [Part IV](black-hole.ipynb) explains that method. We add noise to worlds of five bodies, which are
+# the same worlds at each level. Their force is *softened*: it stays finite as two bodies meet.
 
 # %%
-levels = (1e-4, 1e-3, 1e-2)
+levels = (1e-4, 1e-3, 1e-2)  # As a share of the bodies' spread.
 noisy = controls.sweep(
-    Case(first + 1000 + n, "softened", 5, noise) for noise in levels for n in range(per_noise)
+    Case(first + 1000 + n, "softened", bodies=5, noise=noise)
+    for noise in levels
+    for n in range(per_noise)
 )
 
 # %%
@@ -120,23 +133,24 @@ show(
     "each world, which rises with the noise.",
 )
 
-# %%
+# %% tags=["hide-input"]
 tally = pd.crosstab([o.case.noise for o in noisy], [o.marks.outcome for o in noisy])
 tally = tally.reindex(columns=["recovered", "partly", "no law", "wrong"], fill_value=0)
 
 # %%
 say(f"""
 Of these {len(noisy)} runs, {tally["recovered"].sum()} recover their world in full and
-{tally["wrong"].sum()} come out wrong. In the rest the method marks some masses as undetermined,
-misses the 1% target or reports no law. Noise should cost certainty before it costs truth.
+{tally["wrong"].sum()} come out wrong. An orbit fit finished
+{sum(o.found.refinement is not None for o in noisy)} of them. Noise should widen the error bars, and
+never make a result false.
 """)
 
 # %% [markdown]
 # ## Are the error bars honest?
 #
-# Here we know every true mass. Divide each error by the sigma that was stated for it, and call that
-# $z$. Honest error bars give an RMS $z$ near one, and hardly any $z$ beyond three. An RMS far below
-# one would be a fault too: bars so wide are safe, and useless.
+# Here we know every true mass. Divide each error by the standard error, or sigma, that was stated
+# for it, and call that $z$. Honest error bars give an RMS $z$ near one, and hardly any $z$ beyond
+# three. An RMS far below one would be a fault too: such bars would hide what the data know.
 
 # %%
 z = np.concatenate([outcome.marks.z_scores for outcome in noisy])
@@ -183,7 +197,8 @@ k2n.discover(whole[whole["body"] != "body 1"])
 #
 # Back to the real sky, with one **simulated** change. From each real acceleration we take Newton's
 # part, computed with JPL's masses, and put back a force with a slightly different exponent. All
-# that the inverse square leaves out stays in, to confuse the method as it would in earnest.
+# that the inverse square leaves out stays in, so the method faces the same difficulties as on the
+# real data.
 
 # %%
 real = load(seed=seed)
@@ -191,9 +206,11 @@ gravity, state = newton(real.names), (real.positions, real.velocities)
 
 
 def with_exponent(exponent):
-    bent = FormulaForce(gravity.law * (R / 1.5e8) ** (exponent + 2), gravity.masses)
+    law = gravity.law * (R / 1.5e8) ** (exponent + 2)  # Unchanged at 1 au.
+    bent = FormulaForce(law, gravity.masses)
     change = bent.accelerations(*state) - gravity.accelerations(*state)
-    return k2n.discover(replace(real, accelerations=real.accelerations + change), seed=seed)
+    planted = replace(real, accelerations=real.accelerations + change)
+    return k2n.discover(planted, seed=seed)
 
 
 # %%
@@ -202,6 +219,8 @@ found = {
     -2.001: with_exponent(-2.001),
     -2.00001: with_exponent(-2.00001),
 }
+
+# %% tags=["hide-input"]
 rows = [
     (
         f"{planted:.5f}",
@@ -223,6 +242,8 @@ claim(
     tolerance=1e-5,
     verdict="new here",
 )
+
+# %% tags=["hide-input"]
 sigma = found[-2.0].exponent["sigma"]
 say(f"""
 An exponent is rounded only where its error bar allows. The error bar on the real data is
@@ -240,7 +261,7 @@ An exponent is rounded only where its error bar allows. The error bar on the rea
 # law, the program finds that one.
 #
 # **The controls cannot tell** whether a person who had never heard of forces would have built this
-# method. Newton's three laws of motion are in its bones.
+# method. It assumes Newton's three laws of motion throughout.
 #
 # ## Exercises
 

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # The data
 #
-# Everything that the book learns from ships inside `k2n`, so it builds with no network. This page
+# All that the book learns from ships inside `k2n`, but for one small download. This page
 # says where each set comes from, on what terms, how good it is and what it cannot do. The only
 # other data are *simulated*: the systems of [the controls](controls.ipynb) and of
 # [the chapter on your own data](your-data.ipynb), and a few checks of a method on planted answers.
@@ -186,6 +186,29 @@ fix.
 # - *Phoebe is missing.* It is one of the 31 bodies of
 #   [Lemos et al. (2023)](references.ipynb#lemos2023), but not in our source, and we do not simulate
 #   what we lack. `k2n ephemeris --source horizons` downloads the paper's own set.
+#
+# ## Le Verrier's sightings of Uranus
+#
+# **Source and licence.** 279 meridian observations, 1690 to 1845, from Table 77 of
+# [Le Verrier (1846)](references.ipynb#leverrier1846). The figures come from
+# [Atishay Pahadiya's transcription](references.ipynb#pahadiya2026), released under CC0, which a
+# model made and of which a person checked 28 rows. A model typed them again, and checked them
+# against the table's own arithmetic and a rough ephemeris. No original printing was seen.
+#
+# **Limits.** The places are apparent, for the equator and equinox of date. 29 declinations are
+# missing. Four rows are corrected, and keep what was printed beside them. The column of
+# Le Verrier's own residuals is unchecked.
+#
+# ## The star S2
+#
+# **Source and licence.** 145 positions and 44 radial velocities, 1992 to 2016, from
+# [Gillessen et al. (2017)](references.ipynb#gillessen2017), as its co-author
+# [Philipp Plewa](references.ipynb#plewa_orbitfit) publishes them under the MIT licence. They are
+# not part of k2n. The set-up downloads the five files from one commit of that repository, and
+# checks their SHA-256; the variable `K2N_DATA` may name a folder that holds them.
+#
+# **Limits.** The error bars are as published, and the positions scatter more than they say. We
+# change the sign of $x$, so that it counts to the east.
 #
 # ## The answers
 #

@@ -39,13 +39,25 @@ show(
 )
 
 # %%
+ours = {name: made.ours for name, made in claims.claims.items() if made.ours is not None}
+seen = ""
+if {"uranus_neptune_longitude", "uranus_neptune_mass"} <= ours.keys():
+    seen += (
+        f"| [Uranus, 1690 to 1845](uranus.ipynb) | a planet of {ours['uranus_neptune_mass']:.0f} "
+        f"Earths, at longitude {ours['uranus_neptune_longitude']:.1f}° |\n"
+    )
+if {"s2_exponent", "s2_mass"} <= ours.keys():
+    seen += (
+        f"| [The star S2](black-hole.ipynb) | $F \\propto r^{{{ours['s2_exponent']:.3f}}}$, round "
+        f"{ours['s2_mass'] / 1e6:.1f} million Suns |\n"
+    )
 say(f"""
-| the data | the law found in them, by the `{engine}` engine |
+| the data | what is found in them, by the `{engine}` engine |
 |:--|:--|
 | [Kepler's Mars](ellipse.ipynb) | $r = {ellipse}$ au |
 | [The same, with dates](areas.ipynb) | $r^2 \\omega = {pace.area_constant_au2_d:.5f}$ au²/day |
 | [The solar system](law.ipynb) | $\\displaystyle F = {latex(law, 5)}$ |
-
+{seen}
 {claims.headline()} Every number and figure was computed when the book was built, and
 [the ledger](ledger.ipynb) holds each claim against its paper and against the truth.
 """)
@@ -65,7 +77,9 @@ say(f"""
 # Parts I and II reproduce two papers, [Li et al. (2021)](references.ipynb#li2021) on Kepler's Mars
 # and [Lemos et al. (2023)](references.ipynb#lemos2023) on the solar system, and check what they
 # claim. Part III goes on to find that planets are not spheres, that light has a speed, and that
-# there is a planet beyond Uranus.
+# there is a planet beyond Uranus. Part IV leaves the ephemeris for real observations. It finds
+# Neptune in the sightings that Le Verrier had, and the inverse square round the black hole at the
+# centre of our galaxy.
 
 # %%
 given = [
@@ -77,6 +91,8 @@ given = [
     ("[The same, with no network](shortcut.ipynb)", "those, and forces along the separation"),
     ("[Flattening and $c$](residuals.ipynb)", "the inverse square; each term's form, among decoys"),
     ("[Neptune](neptune.ipynb)", "the inverse square, and that one body on an ellipse is missing"),
+    ("[Neptune in 1846](uranus.ipynb)", "the same, with a circle; the known planets' masses"),
+    ("[The black hole](black-hole.ipynb)", "a force toward the centre; no law, mass or distance"),
 ]
 given = pd.DataFrame(given, columns=["what is found", "what the machine is given"])
 table(given, "index-given", caption="No finding comes from nothing.")
@@ -84,5 +100,6 @@ table(given, "index-given", caption="No finding comes from nothing.")
 # %%
 headlines = ["mars_eccentricity", "sun_gm_from_mars", "force_exponent", "mass_error_median"]
 headlines += ["jupiter_j2", "speed_of_light", "hidden_neptune_gm"]
+headlines += ["uranus_neptune_longitude", "uranus_neptune_mass", "s2_exponent", "s2_mass"]
 if claims.claims:
     table(claims.table(headlines), "index-claims", caption="A few lines from the ledger.")

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
 import sympy
+from threadpoolctl import threadpool_limits
 
 from k2n.discovery.conclusion import Ranked
 from k2n.discovery.fit import fit_formula, fit_typed
@@ -27,6 +29,8 @@ from k2n.symbolic.constants import Model
 Result = TypeVar("Result", Discovery, SkyDiscovery)
 
 
+@threadpool_limits.wrap(limits=1)
+@np.errstate(all="ignore")
 def with_typed_law(found: Result, model: Model, refine: Callable[[Discovery], Discovery]) -> Result:
     """The discovery with the typed law in place of its own. `refine` adds any orbit fit."""
 
@@ -36,17 +40,26 @@ def with_typed_law(found: Result, model: Model, refine: Callable[[Discovery], Di
         return _on_tracks(found, model, refine)
 
     result, forces = fitted(model)
-    if not (own := result.conclusion):
+    own = result.conclusion
+    # Without its term, a constant such as a range means nothing, and a free fit runs away with it.
+    absent = upper_limits(own.formula, own.constants) if own else model.constants
+    held = next(filter(None, (values_to_hold(model, str(a), forces) for a in absent)), None)
+    if not held:
         return result
-    for absent in upper_limits(own.formula, own.constants):
-        if held := values_to_hold(model, own.constants, absent, forces):
-            is_free = [str(constant) not in held for constant in model.constants]
-            template = model.template.subs({sympy.Symbol(name): x for name, x in held.items()})
-            constants = [c for c, flag in zip(model.constants, is_free, strict=True) if flag]
-            result = fitted(Model(template, constants, model.values[is_free]))[0]
-            assert result.typed
-            return replace(result, typed=result.typed._replace(held=held))
-    return result
+    is_free = np.array([str(constant) not in held for constant in model.constants])
+    template = model.template.subs({sympy.Symbol(name): value for name, value in held.items()})
+    constants = list(compress(model.constants, is_free))
+    steady = fitted(Model(template, constants, model.values[is_free]))[0]
+    if not (steady.conclusion and steady.typed):
+        return result
+    if not upper_limits(steady.conclusion.formula, steady.conclusion.constants):
+        values = held | {name: each.value for name, each in steady.conclusion.constants.items()}
+        again = fitted(model._replace(values=np.array([values[str(c)] for c in model.constants])))[
+            0
+        ]
+        if again.conclusion:  # The term is there after all, and now has a good start.
+            return again
+    return replace(steady, typed=steady.typed._replace(held=held))
 
 
 def _on_tracks(

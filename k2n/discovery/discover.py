@@ -30,6 +30,7 @@ from k2n.symbolic.regression import check_engine
 if TYPE_CHECKING:
     from k2n.data import files
     from k2n.graphnet.force import NetworkForce
+    from k2n.graphnet.recipes import Recipe
 
 Source: TypeAlias = "files.Source | Trajectories | SkyTable | None"
 
@@ -47,7 +48,7 @@ def discover(
     start: Mapping[str, float] | None = None,
     seed: int = 0,
     engine: str = "exhaustive",
-    recipe: str = "k2n",
+    recipe: "str | Recipe" = "k2n",
     device: str = "cpu",
     checkpoint: str | Path | None = None,
     max_steps: int | None = None,
@@ -64,12 +65,12 @@ def discover(
     The default `recipe` measures the forces by regression. With "network" they come from the graph
     network of Lemos et al. (2023), trained in seconds on `device`; with "paper" it is trained as
     they did, for hours, saving itself to the file `checkpoint` and resuming from there.
-    `max_steps` sets the length of either training.
+    `max_steps` sets the length of either training. A `Recipe` of your own is trained as "network" is.
 
     For example, `discover("tracks.csv").masses` is a table of ratios to the heaviest body.
     """
     check_engine(engine)
-    if recipe not in ("k2n", "network", "paper"):
+    if isinstance(recipe, str) and recipe not in ("k2n", "network", "paper"):
         raise InputError(f"Unknown recipe {recipe!r}. Choose k2n, network or paper.")
     if recipe == "k2n" and (device != "cpu" or max_steps):
         raise InputError("A device and a step limit are for the network and paper recipes only.")
@@ -92,12 +93,13 @@ def discover(
         on_sky = discover_on_sky(seen, engine, seed)
         return with_typed_law(on_sky, typed, with_orbit_fit) if typed else on_sky
     data = load(seen, seed)
-    if recipe == "network":
+    if recipe != "k2n":
         from k2n.graphnet.recipes import NETWORK
         from k2n.graphnet.runs import train
 
-        steps = replace(NETWORK, steps=max_steps or NETWORK.steps)
-        best = train(data.split()[0], steps, seed, device=device)[0]
+        chosen = NETWORK if isinstance(recipe, str) else recipe
+        chosen = replace(chosen, steps=max_steps or chosen.steps)
+        best = train(data.split()[0], chosen, seed, device=device)[0]
         return find_law(data, engine, seed, best.network)
     found = with_orbit_fit(find_law(data, engine, seed))
     return with_typed_law(found, typed, with_orbit_fit) if typed else found
@@ -106,6 +108,7 @@ def discover(
 # The matrices are small: more threads gain a tenth on an idle machine, and lose far more on a
 # busy one.
 @threadpool_limits.wrap(limits=1)
+@np.errstate(all="ignore")  # A hopeless formula overflows, and is then rejected by its loss.
 def find_law(
     data: Trajectories,
     engine: str = "exhaustive",
@@ -137,6 +140,7 @@ def find_law(
 
 
 @threadpool_limits.wrap(limits=1)
+@np.errstate(all="ignore")
 def with_orbit_fit(result: Discovery) -> Discovery:
     """The discovery finished by an orbit fit, wherever that sharpens it."""
     data, ranking = result.data, result.search.ranking if result.search else []

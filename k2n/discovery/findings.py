@@ -40,7 +40,8 @@ class Findings(ABC):
 
     @property
     @abstractmethod
-    def names(self) -> tuple[str, ...]: ...
+    def names(self) -> tuple[str, ...]:
+        """The bodies."""
 
     @property
     @abstractmethod

@@ -22,9 +22,12 @@ from k2n.discovery.starts import Start
 from k2n.discovery.typed import Comparison
 from k2n.dynamics.forces import M1, M2, FormulaForce, R, body_errors
 from k2n.dynamics.laws import LIGHTEST
+from k2n.errors import InputError
 from k2n.orbits import forecast
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from k2n.graphnet.force import NetworkForce
 
 LEARNED_BELOW = 0.25
@@ -78,6 +81,19 @@ class Discovery(Findings):
         """The forces among which a formula was last looked for."""
         search = self.refinement.search if self.refinement else self.search
         return search.forces if search else None
+
+    def messages(self) -> "pd.DataFrame":
+        """The graph network's forces, as they were searched: one row for each sampled edge.
+
+        It has the bodies `first` and `second`, their learned masses `m1` and `m2`, the separation
+        `x`, `y`, `z` and its length `r`, and the force `fx`, `fy`, `fz` on the first.
+        """
+        if self.network is None:
+            raise InputError('Only a discovery with recipe="network" or "paper" has messages.')
+        from k2n.graphnet.messages import read_messages
+
+        table, names = read_messages(self.network, self.data.split()[0], self.seed), self.names
+        return table.assign(**{end: np.take(names, table[end]) for end in ("first", "second")})
 
     @cached_property
     def body_errors(self) -> dict[str, Array]:

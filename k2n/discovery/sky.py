@@ -189,6 +189,7 @@ class SkyDiscovery(Findings):
 
 
 @threadpool_limits.wrap(limits=1)
+@np.errstate(all="ignore")
 def discover_on_sky(table: SkyTable, engine: str = "exhaustive", seed: int = 0) -> SkyDiscovery:
     """Find the orbits blindly under a free power, and then choose the law and the frame."""
     data, fits = sky_offsets(table), fit_sky(table, seed)

@@ -82,19 +82,19 @@ def upper_limits(formula: Formula, constants: Mapping[str, Parameter]) -> dict[s
 
 
 @np.errstate(all="ignore")
-def values_to_hold(
-    model: Model, constants: Mapping[str, Parameter], absent: str, forces: Forces
-) -> dict[str, float]:
+def values_to_hold(model: Model, absent: str, forces: Forces) -> dict[str, float]:
     """Values for the constants that only shape the `absent` one's term, such as its range.
 
     The data cannot fit them, and the limit on the term depends on them. They are the start values,
     or else the distances, or their inverses, at which the limit is tightest.
     """
-    names, rest = list(constants), model.template.subs(sympy.Symbol(absent), 0)
+    names, rest = list(map(str, model.constants)), model.template.subs(sympy.Symbol(absent), 0)
     idle = [k for k, c in enumerate(model.constants) if str(c) != absent and not rest.has(c)]
-    values = np.array([0.0 if name == absent else constants[name].value for name in names])
-    scales = np.quantile(forces.r, [0.1, 0.5, 0.9])
-    is_exponent = Formula(model.template, dict.fromkeys(model.constants, 1.0)).is_exponent
+    formula = starting_formulas(model, forces, 0)[0]
+    is_exponent, scales = formula.is_exponent, np.quantile(forces.r, [0.1, 0.5, 0.9])
+    if not (idle and (formula.is_plain & ~is_exponent)[names.index(absent)]):
+        return {}
+    values = formula.values(formula.start) * (np.array(names) != absent)
     options = [
         [model.values[k]]
         if np.isfinite(model.values[k])

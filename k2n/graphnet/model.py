@@ -51,7 +51,7 @@ class EdgeModel(nn.Module):
 class GraphNetwork(nn.Module):
     """An edge for each pair of bodies, equal and opposite forces, and a = F/m."""
 
-    def __init__(self, edge: EdgeModel, log_masses: Tensor) -> None:
+    def __init__(self, edge: nn.Module, log_masses: Tensor) -> None:
         super().__init__()
         self.edge, self.log_masses = edge, nn.Parameter(log_masses)
         # Row e of `first` and of `second` picks out the two bodies of edge e.

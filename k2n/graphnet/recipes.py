@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from k2n.graphnet.losses import direction_loss, relative_loss
+from k2n.graphnet.model import EdgeModel
 from k2n.graphnet.soap import Soap
 
 
@@ -39,6 +40,8 @@ class Recipe:
     """The factor on both learning rates, from the progress of training."""
     steps: int | None
     """None to train until the validation loss stops falling."""
+    edge: Callable[[int, float, float], nn.Module] = EdgeModel
+    """Makes the edge model from the `width`, and the least and greatest log10 of a distance."""
 
 
 PAPER = Recipe(

@@ -24,7 +24,8 @@ class Soap(torch.optim.Optimizer):
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for weights in group["params"]:
-                change = _direction(weights.grad.view(len(weights), -1), self.state[weights])
+                gradient = torch.atleast_1d(weights.grad)
+                change = _direction(gradient.view(len(gradient), -1), self.state[weights])
                 weights.add_(change.view_as(weights), alpha=-group["lr"])
 
 

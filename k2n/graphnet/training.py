@@ -13,7 +13,7 @@ from k2n.data.trajectories import Trajectories
 from k2n.errors import InputError
 from k2n.graphnet.batches import Batch, draw_batch, pair_offsets
 from k2n.graphnet.force import NetworkForce
-from k2n.graphnet.model import LOG_MASS_LIMIT, EdgeModel, GraphNetwork
+from k2n.graphnet.model import LOG_MASS_LIMIT, GraphNetwork
 from k2n.graphnet.recipes import Recipe
 
 
@@ -39,9 +39,10 @@ class Training:
         log_r = torch.from_numpy(pair_offsets(sample.positions)).norm(dim=-1).log10()
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            edge = EdgeModel(recipe.width, log_r.min().item(), log_r.max().item())
+            edge = recipe.edge(recipe.width, log_r.min().item(), log_r.max().item())
             self.graph = GraphNetwork(edge, torch.randn(len(data.names))).to(self.device)
-        groups = [{"params": edge.layers.parameters()}, {"params": [self.graph.log_masses]}]
+        weights = [part for part in edge.parameters() if part.requires_grad]
+        groups = [{"params": weights}, {"params": [self.graph.log_masses]}]
         self.optimiser = recipe.optimiser(groups)
         self.mass_history: dict[int, Array] = {}
         self.record_masses()

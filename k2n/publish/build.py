@@ -22,7 +22,7 @@ READS_LEDGER = ("index", "ledger")
 TAKES_DATA = ("ephemeris", "network", "law", "masses", "shortcut")
 # Long chapters start first, so that no core is left working alone at the end.
 LONGEST_FIRST = (
-    *("network", "controls", "ellipse", "masses", "your-data", "uranus"),
+    *("network", "controls", "ellipse", "masses", "your-data", "black-hole", "uranus"),
     *("areas", "newton", "residuals", "law", "neptune", "shortcut", "tycho"),
 )
 

@@ -8,6 +8,7 @@ from k2n.symbolic.constants import refit
 from k2n.symbolic.grammar import BINARY, FUNCTIONS, Grammar, text_formula
 from k2n.symbolic.problem import Findings, Found, Problem
 from k2n.symbolic.pysr_process import WORKER
+from k2n.symbolic.pysr_settings import IN_FORCE
 
 ITERATIONS = 20
 MOST_ROWS = 200
@@ -56,13 +57,16 @@ def find(problem: Problem) -> Findings:
         "weights": (emphasis / emphasis.mean()).tolist(),
         "loss": loss,
         "options": options,
+        "own": dict(IN_FORCE.get()),
     }
 
     names = [f"x{index}" for index in range(len(scales))]
     inputs = dict(zip(names, problem.columns, strict=True))
     unscale = {x: x / s for x, s in zip(map(sympy.Symbol, names), scales, strict=True)}
     formulas = []
-    for text in WORKER.ask(request, problem.time_limit_s):
+    for text in WORKER.ask(
+        request, IN_FORCE.get().get("timeout_in_seconds") or problem.time_limit_s
+    ):
         formula = unit * text_formula(text.replace("^", "**"), names).xreplace(unscale)
         formula = formula.xreplace({sympy.E: sympy.Float(np.e)})  # From exp(x/x).
         if not formula.has(sympy.I, sympy.zoo, sympy.nan, sympy.oo, -sympy.oo):

@@ -81,9 +81,11 @@ def regressor(request: dict[str, Any]) -> Any:
     if major >= 2:  # Its other default plugins anneal, and adapt the weights set above.
         options |= {"weight_mutate_feature": 0.0}
         options |= {"default_plugins": [pysr.AdaptiveParsimonyPlugin()]}
-    options["constraints"] = {op: tuple(sizes) for op, sizes in options["constraints"].items()}
-    quiet = {"verbosity": 0, "progress": False, "temp_equation_file": True, "update": False}
-    return pysr.PySRRegressor(precision=64, deterministic=True, **quiet, **options)
+    options |= {"verbosity": 0, "progress": False, "temp_equation_file": True, "update": False}
+    options |= {"precision": 64, "deterministic": True} | request["own"]
+    limits = (options["constraints"] or {}).items()
+    options["constraints"] = {op: tuple(n) if isinstance(n, list) else n for op, n in limits}
+    return pysr.PySRRegressor(**options)
 
 
 def serve(folder: Path) -> None:
