@@ -52,7 +52,10 @@ def _noisy(seed: int, bodies: int, sigma: float, stride: int = 1) -> tuple[World
 
 
 def _against_rebound(bodies: int, sigma: float = 1e-3) -> Row:
-    """Both minimise Student's loss with four degrees of freedom, from the same rough start."""
+    """From the same rough start. SciPy is timed on plain least squares, which suits it best.
+
+    Its last short way, to the optimum of our loss, is not timed.
+    """
     world, table = _noisy(FIRST_SEED, bodies, sigma, stride=7)
     data, rng = world.data, np.random.default_rng(0)
     middle, masses = len(data) // 2, world.model.masses * np.append(1, [1.1] * (bodies - 1))
@@ -64,8 +67,9 @@ def _against_rebound(bodies: int, sigma: float = 1e-3) -> Row:
     rows = coordinates(read_trajectories(table.assign(sigma=sigma)).runs[0], np.ones((2, bodies)))
     fit, observed = fit_orbits(start, rows), table[list("xyz")].to_numpy().reshape(-1, bodies, 3)
 
-    def residuals(values: Array) -> Array:
-        path, (x, v) = np.empty_like(observed), values[bodies:].reshape(states.shape)
+    def residuals(shifted: Array) -> Array:
+        values = shifted - 10
+        path, (x, v) = np.empty(observed.shape), values[bodies:].reshape(states.shape)
         for leg in (range(middle, len(data)), range(middle - 1, -1, -1)):
             simulation = rebound.Simulation()
             simulation.G = np.exp(values[0])
@@ -76,10 +80,16 @@ def _against_rebound(bodies: int, sigma: float = 1e-3) -> Row:
                 simulation.serialize_particle_data(xyz=path[row])
         return ((path - observed) / sigma).ravel()
 
+    def student(values: Array) -> Array:
+        z = residuals(values)
+        return np.sign(z) * np.sqrt(5 * np.log1p(z**2 / 4))
+
     found: list[Array] = []
-    first = np.concatenate([law.start, masses[1:], states.ravel()])
-    peer = partial(least_squares, residuals, first, x_scale="jac", loss="cauchy", f_scale=2.0)
-    peer_s = seconds(lambda: found.append(peer(ftol=1e-5).x))
+    # MINPACK's finite differences are relative, so it needs values that are not near zero.
+    first = 10 + np.concatenate([law.start, masses[1:], states.ravel()])
+    peer = partial(least_squares, method="lm", x_scale="jac", ftol=1e-5)
+    peer_s = seconds(lambda: found.append(peer(residuals, first).x))
+    found[0] = peer(student, found[0]).x - 10
     ours_s = seconds(lambda: fit_orbits(start, rows), 3)
     apart = np.max(np.abs(found[0][1:bodies] - fit.orbits.masses[1:]) / fit.sigmas.masses[1:])
     work, note = f"orbit fit, {bodies} bodies, {len(data)} times", f"masses agree to {apart:.2f}σ"
@@ -148,10 +158,11 @@ def _binaries() -> Row:
     taken_s = seconds(lambda: found.extend(joblib.Parallel(-1)(tasks)))
     exponents, distances, is_firm = np.abs(found).T
     recovered, wrong = np.sum(is_firm * (exponents < 3)), np.sum(is_firm * ~(exponents < 5))
+    worst = np.nanmax([exponents, distances])
     spread = [np.sqrt(np.nanmean(z**2)) for z in (exponents, distances)]
     note = (
         f"{recovered:.0f} recovered, {wrong:.0f} confidently wrong; RMS z {spread[0]:.2f} in the "
-        f"exponent and {spread[1]:.2f} in the distance; the worst {np.nanmax([exponents, distances]):.1f}σ"
+        f"exponent and {spread[1]:.2f} in the distance; the worst {worst:.1f}σ"
     )
     met = recovered >= 0.9 * BINARIES and not wrong
     return Row(f"{BINARIES} simulated binaries", taken_s, "", None, "90%; none wrong", met, note)

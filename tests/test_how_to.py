@@ -25,7 +25,7 @@ def test_the_examples_give_what_they_promise():
     assert isinstance(names["module"], torch.nn.Module)
     assert set(names["messages"]["first"]) <= set(names["table"]["body"])
     assert isinstance(names["own"].network.graph.edge, names["Central"])
-    assert names["own"].holdout_error["network"] < 0.25
+    assert names["own"].holdout_error["network"] < names["learned"].holdout_error["network"] / 2
 
 
 @pytest.mark.skipif(find_spec("pysr") is None, reason="PySR is not installed")

@@ -65,7 +65,7 @@ def discover(
     The default `recipe` measures the forces by regression. With "network" they come from the graph
     network of Lemos et al. (2023), trained in seconds on `device`; with "paper" it is trained as
     they did, for hours, saving itself to the file `checkpoint` and resuming from there.
-    `max_steps` sets the length of either training. A `Recipe` of your own is trained as "network" is.
+    `max_steps` sets the length of either training. Your own `Recipe` trains as "network" does.
 
     For example, `discover("tracks.csv").masses` is a table of ratios to the heaviest body.
     """

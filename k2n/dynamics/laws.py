@@ -56,7 +56,7 @@ class Formula:
 
     def values(self, fitted: Array) -> Array:
         """The constants, from the numbers that are fitted for them."""
-        return np.where(self.is_plain, fitted, self.signs * np.exp(fitted * ~self.is_plain))
+        return np.where(self.is_plain, fitted, self.signs * np.exp(np.clip(fitted, -700, 700)))
 
     def starting_at(self, fitted: Array) -> "Formula":
         """The same formula, with other numbers to start a fit from."""
