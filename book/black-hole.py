@@ -189,7 +189,7 @@ exponent = result.conclusion.exponent
 say(f"""
 One star fixes the free curve only to between {np.min(spread / pull):.0%} and
 {np.max(spread / pull):.0%}. Yet the formula's exponent, before rounding, is
-**{exponent.text()}**.
+**{exponent}**.
 """)
 
 # %%
@@ -283,6 +283,10 @@ jackknife = answers.std(axis=0) * np.sqrt(len(answers) - 1)
 # %% tags=["hide-input"]
 sources = {
     "this chapter": ((mass, mass_sigma), (distance, distance_sigma)),
+    "if the law is certain": (
+        (mass, mass * result.fit.sigmas.constants[0]),
+        (distance, distance * result.fit.sigmas.nuisance[ANGLE]),
+    ),
     "the same, with jackknife errors": tuple(zip((mass, distance), jackknife, strict=True)),
     "Gillessen and others, S2 to 2016": (
         published.GILLESSEN_MASS_SUNS,
@@ -302,7 +306,9 @@ table(
         columns=["fit", "million Suns", "distance (kpc)"],
     ),
     "s2-answers",
-    caption="The mass and the distance. A kiloparsec (kpc) is 3,260 light years.",
+    caption="The mass and the distance. The errors of the first row also span any formulas that "
+    "tie with the inverse square; those of the next two do not. A kiloparsec "
+    "(kpc) is 3,260 light years.",
 )
 LIGHT_KM_S = 299_792.458
 horizon = 2 * best.gm / LIGHT_KM_S**2
@@ -422,7 +428,7 @@ k2n.discover(rows.dropna(subset="dra [arcsec]"), seed=seed)
 # %% tags=["solution"]
 arc = k2n.discover(rows[rows["time [yr]"].between(2006, 2013)], seed=seed)
 say(f"""
-The exponent is {arc.conclusion.exponent.text()}, and the result lists as
+The exponent is {arc.conclusion.exponent}, and the result lists as
 open: {" and ".join(arc.open_parts)}.
 """)
 

@@ -4,30 +4,15 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-import numpy as np
 import sympy
 
 from k2n.arrays import Array
 from k2n.dynamics.forces import FormulaForce
 from k2n.dynamics.laws import Formula
 from k2n.orbits.model import Orbits
-from k2n.stats.rounding import with_error
+from k2n.stats.rounding import Measured
 
 DETERMINED_BELOW = 0.025
-
-
-class Parameter(NamedTuple):
-    """A value and its standard error, which is infinite where the data set no bound."""
-
-    value: float
-    sigma: float
-
-    def record(self) -> dict[str, float | None]:
-        """As `result.json` holds it."""
-        return {"value": self.value, "sigma": self.sigma if np.isfinite(self.sigma) else None}
-
-    def text(self) -> str:
-        return with_error(self.value, self.sigma)
 
 
 class Ranked(NamedTuple):
@@ -44,13 +29,13 @@ class Conclusion(NamedTuple):
 
     force: FormulaForce
     formula: Formula
-    constants: dict[str, Parameter]
+    constants: dict[str, Measured]
     correlations: Array
     """(constants, constants)."""
-    exponent: Parameter | None
+    exponent: Measured | None
     """The power of r before rounding, if the law is a power."""
     mass_sigmas: Array
-    gm: Parameter | None
+    gm: Measured | None
     """G times the total mass, for two bodies under an inverse square."""
     open_parts: list[str]
     rivals: list[sympy.Expr]

@@ -13,7 +13,7 @@ from k2n.data.trajectories import Unit
 from k2n.discovery.conclusion import DETERMINED_BELOW, Conclusion, Ranked
 from k2n.discovery.laws import split_law
 from k2n.discovery.typed import Comparison, upper_limits
-from k2n.dynamics.forces import R
+from k2n.dynamics.forces import FormulaForce, R
 from k2n.errors import InputError
 from k2n.orbits import forecast
 from k2n.saved import FORMAT, as_table, mass_table
@@ -188,6 +188,7 @@ class Findings(ABC):
             return notes
         own = split_law(self.law)[0]
         others = [law for law in self.conclusion.rivals if split_law(law)[0] == own]
+        others = [law for law in others if not self._is_law_respelled(law)]
         rivals = [f"Another formula fits as well: {rounded(law, 4)}" for law in others[:2]]
         return notes + self.conclusion.notes + rivals
 
@@ -215,10 +216,10 @@ class Findings(ABC):
             law = rounded(self.law_in_input_units, 6)
             lines.append(f"In {own_length.name} and {own_time.name}: F = {law}.")
         if found.exponent and found.exponent.sigma < np.inf:
-            lines.append(f"Exponent of r, fitted freely: {found.exponent.text()}.")
+            lines.append(f"Exponent of r, fitted freely: {found.exponent}.")
         if found.gm:
             unit = f" {length.name}³/{time.name}²" * bool(named)
-            lines.append(f"GM of the two together: {found.gm.text()}{unit}.")
+            lines.append(f"GM of the two together: {found.gm}{unit}.")
         if self.typed:
             lines += self._typed_constants() + self._compared()
         if self.chi_squared:
@@ -227,6 +228,13 @@ class Findings(ABC):
         if errors := ", ".join(f"{name} {100 * e:.2g}%" for name, e in known.items()):
             lines.append(f"Hold-out error: {errors}.")
         return lines + self._details()
+
+    def _is_law_respelled(self, other: sympy.Expr) -> bool:
+        """Whether a formula has the law's values, even far outside the distances measured."""
+        assert self.distance_range
+        r = np.geomspace(self.distance_range[0] / 10, self.distance_range[1] * 10, 9)
+        own, theirs = (FormulaForce(law, r).force(r**0, r**0, r) for law in (self.law, other))
+        return bool(np.mean(np.isclose(own, theirs, rtol=0.01, atol=0)) > 0.8)  # It may cross zero.
 
     def _constant_records(self) -> dict[str, dict[str, Any]]:
         if not (found := self.conclusion):
@@ -243,7 +251,7 @@ class Findings(ABC):
         limits, names = upper_limits(self.conclusion.formula, constants), list(constants)
         at = ", ".join(f"{name} = {value:g}" for name, value in held.items())
         lines = [
-            f"{name} = {constants[name].text()}"
+            f"{name} = {constants[name]}"
             + (f": not detected, so |{name}| < {limits[name]:.2g} (95%)" if is_limited else "")
             + f", with {at} held" * bool(at and is_limited)
             + "."

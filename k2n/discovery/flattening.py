@@ -7,13 +7,14 @@ first beat the round power with a term two powers steeper, which is what a flatt
 import numpy as np
 import sympy
 
-from k2n.discovery.conclusion import Conclusion, Parameter
+from k2n.discovery.conclusion import Conclusion
 from k2n.discovery.laws import power_of, split_law
 from k2n.discovery.orbit_laws import Fitter, ScoredOrbits, felt_distances, formula_of
 from k2n.discovery.rounding import round_exponents
 from k2n.dynamics.forces import FormulaForce, R
 from k2n.dynamics.laws import Formula
 from k2n.orbits.fit import OrbitFit
+from k2n.stats.rounding import Measured
 
 LARGEST = 5e-3  # The most by which a planet's flattening changes its pull on a moon.
 AS_GOOD = 10.0  # Nats.
@@ -65,7 +66,7 @@ def without_flattening(found: Conclusion, fit: OrbitFit) -> Conclusion:
         formula=formula,
         constants={str(formula.constants[0]): constant},
         correlations=np.ones((1, 1)),
-        exponent=Parameter(power + tilt, abs(tilt)),
+        exponent=Measured(power + tilt, abs(tilt)),
         open_parts=[part for part in found.open_parts if part != "distance"],
         rivals=[],
         notes=[*found.notes, note],

@@ -6,13 +6,14 @@ import numpy as np
 
 from k2n.data.trajectories import Trajectories
 from k2n.discovery import verdict
-from k2n.discovery.conclusion import DETERMINED_BELOW, Conclusion, Parameter
+from k2n.discovery.conclusion import DETERMINED_BELOW, Conclusion
 from k2n.discovery.fit import LawFit
 from k2n.discovery.laws import is_newtonian, is_own_mass_idle, is_rival, split_law
 from k2n.discovery.rounding import FinalLaw, correlations
 from k2n.discovery.selection import EXACT, Scored, fits_clearly_worse, independent_samples, ties
 from k2n.discovery.uncertainty import hidden_errors, unseen_companions
 from k2n.orbits.model import Orbits
+from k2n.stats.rounding import Measured
 
 
 def conclude(
@@ -70,11 +71,11 @@ def last_orbits(data: Trajectories, fit: LawFit) -> Orbits:
     return Orbits(fit.law, fit.constants, fit.masses, states, epoch, pairs=pairs, origins=origins)
 
 
-def _pair_gm(fit: LawFit, orbits: Orbits) -> Parameter:
+def _pair_gm(fit: LawFit, orbits: Orbits) -> Measured:
     """Two bodies measure G times their total mass, even if they cannot share it out."""
     body, gm = fit.errors.argmin(), orbits.gm
     noise = fit.errors[body] / np.sqrt(independent_samples(fit)[body])
-    return Parameter(gm, abs(gm) * float(max(np.hypot(hidden_errors(fit)[body], noise), EXACT)))
+    return Measured(gm, abs(gm) * float(max(np.hypot(hidden_errors(fit)[body], noise), EXACT)))
 
 
 def _notes(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from k2n.arrays import Array
-from k2n.discovery.conclusion import Conclusion, Parameter, Ranked
+from k2n.discovery.conclusion import Conclusion, Ranked
 from k2n.discovery.laws import count_nodes, is_newtonian, is_rival, split_law, with_one_scale
 from k2n.discovery.orbit_laws import OrbitSearch, formula_of, visited_distances
 from k2n.discovery.rounding import (
@@ -22,6 +22,7 @@ from k2n.dynamics.forces import M1, M2, FormulaForce
 from k2n.dynamics.laws import Formula
 from k2n.orbits.fit import OrbitFit
 from k2n.orbits.model import Orbits
+from k2n.stats.rounding import Measured
 from k2n.stats.score import TIED_WITHIN
 
 LINEAR_BELOW, WIDEST = 0.02, 3.0  # In an exponent.
@@ -140,7 +141,7 @@ def _mass_sigmas(fit: OrbitFit, others: list[OrbitFit]) -> Array:
     return np.where(np.arange(len(masses)) == reference, 0.0, sigmas)
 
 
-def _pair_gm(fit: OrbitFit, others: list[OrbitFit]) -> Parameter:
+def _pair_gm(fit: OrbitFit, others: list[OrbitFit]) -> Measured:
     orbits, pulls = fit.orbits, fit.orbits.acting.any(axis=0)
     slopes = orbits.split(np.zeros(len(fit.root)))  # Of its logarithm.
     slopes.constants[:], slopes.masses[:] = 1.0, pulls / orbits.masses[pulls].sum()
@@ -149,4 +150,4 @@ def _pair_gm(fit: OrbitFit, others: list[OrbitFit]) -> Parameter:
         r = np.exp(np.log(visited_distances(other)).mean(axis=0, keepdims=True))
         shifts.append(np.sum(other.orbits.force.pulls(r) * r**2 * other.orbits.acting) - orbits.gm)
     own = abs(orbits.gm) * np.linalg.norm(slopes.joined() @ fit.root)
-    return Parameter(orbits.gm, float(spanning(own, shifts)))
+    return Measured(orbits.gm, float(spanning(own, shifts)))

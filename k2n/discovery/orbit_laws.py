@@ -125,12 +125,9 @@ def felt_distances(fit: OrbitFit) -> Array:
     return felt_pairs(fit.orbits.force, visited_distances(fit), fit.orbits.acting)[2]
 
 
-def free_curve(fit: OrbitFit, factor: sympy.Expr, terms: int, r: Array | None = None) -> Orbits:
-    """The same motion under a free curve for the force, times a `factor` in the masses.
-
-    The curve spans the distances `r`, by default those that the bodies visit.
-    """
-    orbits, r = fit.orbits, visited_distances(fit) if r is None else r
+def free_curve(fit: OrbitFit, factor: sympy.Expr, terms: int) -> Orbits:
+    """The same motion under a free curve for the force, times a `factor` in the masses."""
+    orbits, r = fit.orbits, visited_distances(fit)
     r = np.geomspace(np.nanmin(r) / MARGIN, np.nanmax(r) * MARGIN, 10 * terms)
     m1, m2 = orbits.masses[np.argwhere(orbits.acting)[0]]
     radial = orbits.force.force(m1, m2, r) / FormulaForce(factor, orbits.masses).force(m1, m2, r)

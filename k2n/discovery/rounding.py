@@ -7,11 +7,11 @@ import numpy as np
 import sympy
 
 from k2n.arrays import Array
-from k2n.discovery.conclusion import Parameter
 from k2n.discovery.fit import LawFit, fit_formula
 from k2n.discovery.laws import power_of, split_law
 from k2n.discovery.uncertainty import standard_errors
 from k2n.dynamics.laws import Formula
+from k2n.stats.rounding import Measured
 from k2n.stats.score import TIED_WITHIN
 
 OPEN_ABOVE = 0.5 / 6  # With a larger sigma, two halves may both be within three sigmas.
@@ -22,9 +22,9 @@ class FinalLaw(NamedTuple):
     """The fit that is reported. `exponent` is the power of r before rounding, if there is one."""
 
     fit: LawFit
-    constants: dict[str, Parameter]
+    constants: dict[str, Measured]
     mass_sigmas: Array
-    exponent: Parameter | None
+    exponent: Measured | None
     is_distance_open: bool
 
 
@@ -96,13 +96,13 @@ def _ratio_sigmas(fit: LawFit, reference: int) -> Array:
     return np.where(np.arange(len(sigmas)) == reference, 0.0, sigmas)
 
 
-def parameters(formula: Formula, fitted: Array, sigmas: Array) -> dict[str, Parameter]:
+def parameters(formula: Formula, fitted: Array, sigmas: Array) -> dict[str, Measured]:
     """A formula's constants by name, from the numbers that were fitted and their `sigmas`."""
     values = formula.values(fitted)
     relative = np.where(sigmas < UNBOUNDED_ABOVE, sigmas * np.abs(values), np.inf)
     sigmas = np.where(formula.is_plain, sigmas, relative)
     sigmas[formula.is_exponent & ~(sigmas < 1)] = np.inf
-    measured = map(Parameter, values.tolist(), sigmas.tolist())
+    measured = map(Measured, values.tolist(), sigmas.tolist())
     return dict(zip(map(str, formula.constants), measured, strict=True))
 
 
@@ -113,7 +113,7 @@ def correlations(formula: Formula, covariance: Array) -> Array:
     return np.nan_to_num(own / np.outer(scales, scales)).clip(-1, 1)
 
 
-def exponent_of(formula: Formula, fitted: Array, sigmas: Array) -> Parameter | None:
+def exponent_of(formula: Formula, fitted: Array, sigmas: Array) -> Measured | None:
     """The power of r, if the formula is a power whose exponent was fitted."""
     power, known = power_of(formula.template), parameters(formula, fitted, sigmas)
     if power is None or len(power.free_symbols) != 1:
@@ -121,4 +121,4 @@ def exponent_of(formula: Formula, fitted: Array, sigmas: Array) -> Parameter | N
     (constant,) = power.free_symbols
     value, sigma = known[str(constant)]
     slope = abs(float(power.diff(constant).subs(constant, value)))
-    return Parameter(float(power.subs(constant, value)), slope * sigma)
+    return Measured(float(power.subs(constant, value)), slope * sigma)

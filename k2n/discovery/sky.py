@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from k2n.data.sky import SkyTable
 from k2n.data.trajectories import KM, NO_UNIT, SECOND, Unit
-from k2n.discovery.conclusion import Conclusion, Parameter, Ranked
+from k2n.discovery.conclusion import Conclusion, Ranked
 from k2n.discovery.findings import Findings
 from k2n.discovery.from_orbits import conclude_from_orbits, ranked, spanning
 from k2n.discovery.laws import is_newtonian
@@ -20,6 +20,7 @@ from k2n.orbits import elements, forecast
 from k2n.orbits.fit import OrbitFit, fit_orbits
 from k2n.orbits.sky import ANGLE, DRIFT, POSITIONS, SPEED, SkyOffsets, sky_offsets
 from k2n.orbits.sky_fit import fit_sky, in_better_frame, in_km_and_s, refit
+from k2n.stats.rounding import Measured
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,7 +67,7 @@ class SkyDiscovery(Findings):
         logs = [each.orbits.nuisance[ANGLE] for each in (fit, *others)]
         value = float(np.exp(-logs[0])) / self.table.angle_unit.size / KM_PER_PARSEC
         share = spanning(fit.sigmas.nuisance[ANGLE], [log - logs[0] for log in logs])
-        return Parameter(value, value * float(share)).record()
+        return Measured(value, value * float(share)).record()
 
     @cached_property
     def element_records(self) -> dict[str, dict[str, Any]]:
@@ -83,7 +84,7 @@ class SkyDiscovery(Findings):
             if not self.has_velocities and values[5] > 180:  # The mirror image fits as well.
                 values[5:] = (values[5:] + 180) % 360
             records[name] = {
-                element: Parameter(value, sigma).record() if np.isfinite(value) else None
+                element: Measured(value, sigma).record() if np.isfinite(value) else None
                 for element, value, sigma in zip(
                     elements.NAMES, values.tolist(), sigmas.tolist(), strict=True
                 )
@@ -161,19 +162,19 @@ class SkyDiscovery(Findings):
     def _details(self) -> list[str]:
         lines, (length, time) = [], self.input_units
         if self.distance_pc:
-            lines.append(f"Distance: {Parameter(**self.distance_pc).text()} pc.")
+            lines.append(f"Distance: {Measured(**self.distance_pc)} pc.")
         if self.conclusion and self.is_physical and is_newtonian(self.law):
             gm = self.conclusion.gm or next(iter(self.conclusion.constants.values()))
-            lines.append(f"Mass: {Parameter(gm.value / SUN_GM, gm.sigma / SUN_GM).text()} Suns.")
+            lines.append(f"Mass: {gm.times(1 / SUN_GM)} Suns.")
         for name, records in self.element_records.items():
             if not all(records.values()):
                 lines.append(f"{name} is not on a bound orbit.")
                 continue
             period, _, axis, e, *_ = (
-                Parameter(r["value"], r["sigma"] or np.inf).text() for r in records.values()
+                Measured(r["value"], r["sigma"] or np.inf) for r in records.values()
             )
-            period, axis = f"{period} {time.name}".strip(), f"{axis} {length.name}".strip()
-            lines.append(f"{name}: period {period}, semi-major axis {axis}, eccentricity {e}.")
+            lap, size = f"{period} {time.name}".strip(), f"{axis} {length.name}".strip()
+            lines.append(f"{name}: period {lap}, semi-major axis {size}, eccentricity {e}.")
         positions, velocities = np.isfinite(self.table.values[:, 1:]).sum(axis=0)
         return [*lines, f"{positions} positions and {velocities} velocities, {self.engine} engine."]
 

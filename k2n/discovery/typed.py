@@ -8,11 +8,12 @@ import numpy as np
 import sympy
 
 from k2n.discovery.candidates import is_mutual
-from k2n.discovery.conclusion import Parameter, Ranked
+from k2n.discovery.conclusion import Ranked
 from k2n.discovery.force_samples import Forces
 from k2n.dynamics.forces import M1, M2, R
 from k2n.dynamics.laws import Formula
 from k2n.errors import InputError
+from k2n.stats.rounding import Measured
 from k2n.symbolic.constants import Model
 from k2n.symbolic.parse import parse
 from k2n.symbolic.starts import random_starts
@@ -71,7 +72,7 @@ def starting_formulas(model: Model, forces: Forces, seed: int) -> list[Formula]:
     return [Formula(model.template, dict(zip(model.constants, v, strict=True))) for v in best]
 
 
-def upper_limits(formula: Formula, constants: Mapping[str, Parameter]) -> dict[str, float]:
+def upper_limits(formula: Formula, constants: Mapping[str, Measured]) -> dict[str, float]:
     """The 95% limit on the size of each constant that could be zero, and is not seen to differ."""
     may_vanish = formula.is_plain & ~formula.is_exponent
     return {

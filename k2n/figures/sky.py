@@ -23,6 +23,7 @@ def sky_axes(axes: Any, unit: str) -> None:
     axes.set_ylabel(f"offset to the north{unit}", parse_math=False)
     axes.set_aspect("equal", adjustable="datalim")
     axes.xaxis.set_inverted(True)
+    axes.locator_params(axis="x", nbins=4)
 
 
 def draw_values(axes: Any, table: SkyTable, column: int, **options: Any) -> None:

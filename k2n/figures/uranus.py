@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from k2n.data.leverrier import DISCOVERY_YEAR
 from k2n.figures.style import BLUE, GREY, INK, TEAL, canvas, label
 from k2n.orbits.fit import OrbitFit
-from k2n.perturbations.hidden import Measured
 from k2n.perturbations.uranus import EAST
+from k2n.stats.rounding import Measured
 
 BEFORE = "#b4bac4"
 

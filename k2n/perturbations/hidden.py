@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,29 +12,12 @@ from k2n.orbits.measurements import Measurements, NormalPoints
 from k2n.orbits.model import COMPLEX_STEP
 from k2n.perturbations.hidden_orbit import ELEMENTS, Elements, with_body
 from k2n.perturbations.hidden_scan import Scan
-from k2n.stats.rounding import with_error
+from k2n.stats.rounding import Measured
 from k2n.stats.score import DISCREPANCY_SAMPLES, TIED_WITHIN
 
 # Near a resonance many orbits mimic the true one, so many trials get a few steps, and a few more.
 ROUNDS, LAST_STEPS = ((14, 3), (4, 8)), 40
 ENOUGH = 0.05  # Nats.
-
-
-class Measured(NamedTuple):
-    """A number and its standard error."""
-
-    value: float
-    sigma: float
-
-    def __format__(self, spec: str) -> str:
-        return f"{self.value:{spec}} ± {self.sigma:{spec}}" if spec else with_error(*self)
-
-    def __str__(self) -> str:
-        return format(self)
-
-    def times(self, factor: float) -> "Measured":
-        """The same, in another unit."""
-        return Measured(factor * self.value, factor * self.sigma)
 
 
 @dataclass(frozen=True, eq=False)

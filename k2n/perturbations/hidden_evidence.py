@@ -20,9 +20,9 @@ from k2n.orbits.fit import PRECISION, OrbitFit, fit_orbits
 from k2n.orbits.measurements import Coordinates, NormalPoints
 from k2n.orbits.model import Orbits
 from k2n.orbits.windows import FEW_STEPS, ROUGHLY
-from k2n.perturbations.hidden import Finding
+from k2n.perturbations.hidden import Finding, fit_hidden_body
 from k2n.perturbations.hidden_orbit import newtonian
-from k2n.perturbations.hidden_scan import periods
+from k2n.perturbations.hidden_scan import periods, scan_plane
 from k2n.perturbations.linear import fit_linear
 from k2n.perturbations.terms import inverse_square_columns
 
@@ -65,6 +65,17 @@ class Evidence:
                 orbits = fit_orbits(steadied, window.points, ROUGHLY, FEW_STEPS).orbits
             reach *= WINDOW_GROWTH
         return fit_orbits(orbits.with_priors(masses=free), self.points)
+
+    def fit_from_stretch(self, known: OrbitFit, halvings: int) -> OrbitFit:
+        """Search for a body in the middle of the record, and follow it out to the ends."""
+        epoch, times = known.orbits.epoch, self.positions.times
+        reaches = 1.001 * np.abs(times - epoch).max() / 2 ** np.arange(halvings, -0.1, -0.5)
+        first, *wider = (self.between(epoch - reach, epoch + reach).points for reach in reaches)
+        known = fit_orbits(known.orbits, first)
+        fit = fit_hidden_body(known, first, scan_plane(known)).fit
+        for points in wider:
+            fit = fit_orbits(fit.orbits, points, ROUGHLY, 2 * FEW_STEPS)
+        return fit
 
     def residuals(self, fit: OrbitFit) -> Array:
         """The positions less those of a fit's orbits."""

@@ -10,10 +10,11 @@ from k2n.data import bundled
 from k2n.data.files import Source, read_trajectories
 from k2n.data.trajectories import Trajectories, Unit
 from k2n.errors import InputError
-from k2n.orbits.fit import OrbitFit, fit_orbits, is_lost
-from k2n.perturbations.hidden import Finding, Measured, fit_hidden_body
+from k2n.orbits.fit import PRECISION, OrbitFit, fit_orbits, is_lost
+from k2n.perturbations.hidden import Finding, fit_hidden_body
 from k2n.perturbations.hidden_evidence import MOST_LAPS, Evidence, gather_evidence, hide, rough_gm
 from k2n.perturbations.hidden_scan import Scan, scan_plane
+from k2n.stats.rounding import Measured
 from k2n.stats.score import TIED_WITHIN
 
 SNAPSHOTS, MOST_BODIES, MOST_SYSTEMS = 3000, 40, 12
@@ -99,7 +100,7 @@ class HiddenBody:
         elif not is_noise(fit if self.found else known):
             lines.append(
                 "The residuals are more than noise, so some other body or force is missing"
-                + ", and the error bars may be too small" * self.found
+                + ", or this is the wrong orbit. Its error bars allow for neither" * self.found
                 + "."
             )
         if fit.first_time > self.data.times[0] + np.ptp(self.data.times) / MOST_LAPS:
@@ -156,4 +157,11 @@ def find_hidden_body(
         )
     scan = scan_plane(known)
     rival = fit_orbits(known.orbits.with_priors(constants=[np.inf, np.inf, 0, 1]), evidence.points)
-    return HiddenBody(data, evidence, scan, fit_hidden_body(known, evidence.points, scan), rival)
+    finding = fit_hidden_body(known, evidence.points, scan)
+    for halvings in (1, 2, 3):  # A shorter stretch has fewer orbits that mimic the true one.
+        if evidence.is_noise(finding.fit) or finding.fit.relative_error < PRECISION:
+            break
+        fits = finding.fit, evidence.fit_from_stretch(known, halvings)
+        best, other = sorted(fits, key=lambda fit: fit.loss)
+        finding = Finding(known, best, [other, *finding.others])
+    return HiddenBody(data, evidence, scan, finding, rival)

@@ -1,9 +1,12 @@
 """The `report.html` of a discovery on a sky table."""
 
+import pandas as pd
+
 from k2n.discovery.sky import SkyDiscovery
 from k2n.figures import sky as draw
 from k2n.report.discovery import candidates, equation, law_constants
 from k2n.report.page import Section, render
+from k2n.stats.rounding import with_error
 
 
 def sky_report(result: SkyDiscovery) -> str:
@@ -26,13 +29,17 @@ def sky_report(result: SkyDiscovery) -> str:
             )
         )
     if result.law is not None:
+        rows = [
+            (body, element.replace("_deg", " (°)").replace("_", " "), with_error(value, sigma))
+            for (body, element), value, sigma in result.orbits.dropna(subset="value").itertuples()
+        ]
         mirror = " The node may lie 180° round: only velocities tell which side is the nearer."
         sections.append(
             Section(
                 "Orbits",
                 "In the table's own units. The period runs from one pericentre to the next."
                 + mirror * (not result.has_velocities),
-                table=result.orbits.reset_index(),
+                table=pd.DataFrame(rows, columns=["body", "element", "value"]),
             )
         )
     sections += law_constants(result) + candidates(result)

@@ -1,4 +1,6 @@
-"""A measurement as text, with no more digits than its error supports."""
+"""A measurement, and its text with no more digits than its error supports."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,3 +18,24 @@ def with_error(value: float, sigma: float) -> str:
     digits = max(1 + power - int(np.floor(np.log10(sigma))), 0)
     text = f"{value / 10.0**power:.{digits}f} ± {sigma / 10.0**power:.{digits}f}"
     return f"({text})e{power}" if power else text
+
+
+class Measured(NamedTuple):
+    """A number and its standard error, which is infinite where the data set no bound."""
+
+    value: float
+    sigma: float
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ± {self.sigma:{spec}}" if spec else with_error(*self)
+
+    def __str__(self) -> str:
+        return format(self)
+
+    def times(self, factor: float) -> "Measured":
+        """The same, in another unit."""
+        return Measured(factor * self.value, factor * self.sigma)
+
+    def record(self) -> dict[str, float | None]:
+        """As `result.json` holds it."""
+        return {"value": self.value, "sigma": self.sigma if np.isfinite(self.sigma) else None}

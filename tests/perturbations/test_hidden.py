@@ -269,3 +269,10 @@ def test_bad_input_is_named(simulated):
         hide(simulated, "star", "star")
     with pytest.raises(InputError, match="1 can be trusted"):
         search(replace(simulated, trusted=np.arange(7) < 1), "c", "star")
+
+
+def test_a_long_record_does_not_settle_on_an_orbit_that_only_mimics_the_true_one():
+    world = worlds.simulate(M1 * M2 / R**2, bodies=5, seed=0)
+    result = k2n.find_hidden_body(world.table(False, 1e-4).query("body != 'body 5'"))
+    assert result.found and "wrong orbit" not in result.summary()
+    assert abs(result.mass_ratio.value - world.model.masses[4]) < 4 * result.mass_ratio.sigma
