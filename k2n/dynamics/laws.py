@@ -49,7 +49,8 @@ class Formula:
         exponents = {x for power in law.atoms(sympy.Pow) for x in power.exp.free_symbols}
         self.is_exponent = np.array([symbol in exponents for symbol in named], bool)
         # A typed constant may turn out to be zero, or of either sign, if the law allows that.
-        self.is_plain = self.is_exponent | [self.is_typed and _may_vanish(law, c) for c in named]
+        may_vanish = np.array([self.is_typed and _may_vanish(law, c) for c in named], bool)
+        self.is_plain = self.is_exponent | may_vanish
         values = np.array(list(named.values()), float)
         self.signs = np.sign(values)
         self.start = np.where(self.is_plain, values, np.log(np.abs(values) + 1e-300))

@@ -11,6 +11,7 @@ from k2n.arrays import Array, rms
 from k2n.data.sky import SkyTable
 from k2n.dynamics.forces import M1, M2, R
 from k2n.dynamics.laws import LIGHTEST, Formula
+from k2n.errors import InputError
 from k2n.orbits.fit import OrbitFit, fit_orbits
 from k2n.orbits.model import Orbits
 from k2n.orbits.sky import (
@@ -47,6 +48,10 @@ def fit_sky(table: SkyTable, seed: int = 0) -> list[OrbitFit]:
             table.take(is_seen & (table.bodies == body)),
             np.isin(data.bodies - 1, order[:count]),
         )
+        if not (np.ptp(own.times) and np.ptp(own.values[:, :2], axis=0).any()):
+            raise InputError(
+                f"{table.source}: the times or offsets of {table.names[body]!r} never change."
+            )
         found: list[OrbitFit] = []
         for dots in _stretches(own):
             guesses = _guesses(dots, fits, rng)

@@ -120,7 +120,7 @@ def _shapes(trials: Array, phases: Array) -> _Shapes:
 def _projected(places: Array, dots: Array) -> tuple[Array, Array]:
     """The plane's axes (trials, 2, 3) that fit best, of equal length, and the residuals."""
     plane = np.stack([places.real, places.imag], axis=1)
-    gram = plane @ plane.swapaxes(1, 2) + 1e-12 * np.eye(2)
+    gram = plane @ plane.swapaxes(1, 2) + 1e-9 * np.eye(2)
     seen = np.linalg.solve(np.nan_to_num(gram), plane @ dots)
     (aa, ab), (_, bb) = np.einsum("tad,tbd->abt", seen, seen)
     depth = np.sqrt(bb - aa - 2j * ab)  # What makes the two axes square and equally long.

@@ -91,3 +91,10 @@ def test_a_saved_result_foretells_later_sightings(tmp_path):
     for name, unit in (("dra", "mas"), ("ddec", "mas"), ("rv", "km/s")):
         errors = later[f"{name} [{unit}]"] - ahead[f"{name} [{unit}]"].to_numpy()
         assert (errors / later[f"{name}_err [{unit}]"]).abs().max() < 5
+
+
+@pytest.mark.parametrize("still", [{"time": 1.0}, {"dra": 0.0, "ddec": 0.0}])
+def test_a_body_that_does_not_move_is_refused(still):
+    table = pd.DataFrame({"time": range(20), "dra": range(20), "ddec": 1.0})
+    with pytest.raises(k2n.InputError, match="never change"):
+        k2n.discover(table.assign(**still))
