@@ -26,6 +26,8 @@ function searchSections(sections) {
       counts.forEach((times, k) => {
         const half = SATURATION * (1 - LENGTH_PENALTY + (LENGTH_PENALTY * lengths[k]) / meanLength);
         scores[k] += times ? (rarity * times) / (times + half) : -Infinity;
+        // A word in the heading counts however long the section is, and however common the word.
+        if (count(sections[k].title, term)) scores[k] += rarity / 2;
       });
     }
     const found = [...scores.keys()].filter((k) => scores[k] > 0);
