@@ -26,7 +26,7 @@ from k2n.discovery.orbit_laws import (
 from k2n.discovery.selection import EXACT
 from k2n.dynamics.laws import CURVE_TERMS
 from k2n.orbits.fit import OrbitFit, fit_orbits
-from k2n.orbits.measurements import Measurements, NormalPoints
+from k2n.orbits.measurements import NormalPoints
 from k2n.orbits.model import Orbits
 from k2n.orbits.tracks import coordinates, is_at_rest, relative_motion
 from k2n.orbits.windows import grow
@@ -48,8 +48,8 @@ class Refinement(NamedTuple):
     conclusion: Conclusion
     search: OrbitSearch
     fit: OrbitFit
-    rows: Measurements
-    """Those that were fitted."""
+    points: NormalPoints
+    """The rows that were fitted."""
     is_whole: bool
     """Whether they are all the training rows."""
     holdout_error: float
@@ -122,7 +122,7 @@ def refine(data: Trajectories, fits: Sequence[LawFit], engine: str, seed: int) -
     conclusion = conclusion._replace(orbits=latest[0].orbits.at(float(last)), notes=notes)
     error = fit.error_on(rows.take(rows.times >= end))
     is_whole = is_single and len(fitted) == np.sum(rows.times < end)
-    return Refinement(conclusion, search, fit, fitted, is_whole, error)
+    return Refinement(conclusion, search, fit, points, is_whole, error)
 
 
 def _start(snapshots: Trajectories, fit: LawFit) -> Orbits:

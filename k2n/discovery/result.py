@@ -153,7 +153,7 @@ class Discovery(Findings):
     def chi_squared(self) -> dict[str, float]:
         """In training: of the rows themselves after an orbit fit, and else of the accelerations."""
         if self.refinement:
-            return self.refinement.fit.chi_squared(self.refinement.rows)
+            return self.refinement.fit.chi_squared(self.refinement.points.rows)
         if not (self.final and self.data.has_error_bars):
             return {}
         estimate, sigmas = self.final.fit.estimate, self.final.fit.seen.sigmas
