@@ -13,8 +13,14 @@ from threadpoolctl import threadpool_limits
 from k2n.discovery.conclusion import Ranked
 from k2n.discovery.fit import fit_formula, fit_typed
 from k2n.discovery.force_samples import Forces, curve_forces, sampled_force
-from k2n.discovery.laws import count_nodes, split_law
-from k2n.discovery.orbit_laws import OrbitSearch, correlation_time, rank_orbits, visited_distances
+from k2n.discovery.laws import count_nodes, free_exponents, split_law
+from k2n.discovery.orbit_laws import (
+    OrbitSearch,
+    ScoredOrbits,
+    correlation_time,
+    rank_orbits,
+    visited_distances,
+)
 from k2n.discovery.proposals import Search, power_law
 from k2n.discovery.result import Discovery
 from k2n.discovery.rounding import finish
@@ -22,7 +28,9 @@ from k2n.discovery.selection import rank
 from k2n.discovery.sky import SkyDiscovery, concluded
 from k2n.discovery.typed import Comparison, starting_formulas, upper_limits, values_to_hold
 from k2n.dynamics.forces import M1, M2
+from k2n.dynamics.laws import Formula
 from k2n.errors import InputError
+from k2n.orbits.fit import fit_orbits
 from k2n.orbits.sky_fit import refit
 from k2n.symbolic.constants import Model
 
@@ -87,10 +95,13 @@ def _on_tracks(
     result = refine(replace(blank, search=search, final=final, typed=typed))
     own, other = result.refinement, found.refinement
     if own and other and len(own.fit.data) == len(other.fit.data):
-        return replace(result, typed=_compared(own.search, other.search)), forces
-    if (
-        other and other.is_whole and not own
-    ):  # The search's law follows the orbits, and this cannot.
+        return replace(result, typed=_compared(own.search, other.search.ranking)), forces
+    if own and found.force:  # The search's law has yet to be judged on the same orbits.
+        orbits = replace(own.fit.orbits, masses=found.force.masses)
+        law = Formula(free_exponents(found.force.law))
+        if np.isfinite((rival := fit_orbits(orbits.with_law(law), own.points)).loss):
+            return replace(result, typed=_compared(own.search, rank_orbits([rival]))), forces
+    if other and other.is_whole and not own:  # Only the search's law follows the orbits.
         result = replace(result, is_orbit_fit_defeated=False, is_refuted=True)
     return result, forces
 
@@ -120,11 +131,13 @@ def _on_sky(found: SkyDiscovery, model: Model) -> tuple[SkyDiscovery, Forces]:
             "No orbit could be followed under this law. Check it, or give start values."
         )
     own = search._replace(ranking=rank_orbits(fits))
-    return concluded(replace(found, search=own, found=None, typed=_compared(own, search))), forces
+    return concluded(
+        replace(found, search=own, found=None, typed=_compared(own, search.ranking))
+    ), forces
 
 
-def _compared(own: OrbitSearch, other: OrbitSearch) -> Comparison:
-    entries = [own.ranking[0], *other.ranking]
+def _compared(own: OrbitSearch, others: list[ScoredOrbits]) -> Comparison:
+    entries = [own.ranking[0], *others]
     time = correlation_time([entry.fit for entry in entries])
     scores = [fit.score(count_nodes(law), time) for fit, law, _ in entries]
     rows = [
