@@ -14,6 +14,7 @@ from k2n.arrays import Array
 from k2n.dynamics.forces import M1, M2, PairForce, R
 
 CURVE_TERMS = 14
+LOG_LIMIT = 700.0
 LIGHTEST = 1e-30  # A mass that pulls on nothing, but can still be divided by.
 
 
@@ -57,7 +58,9 @@ class Formula:
 
     def values(self, fitted: Array) -> Array:
         """The constants, from the numbers that are fitted for them."""
-        return np.where(self.is_plain, fitted, self.signs * np.exp(np.clip(fitted, -700, 700)))
+        # An idle constant of the search's may shrink to nothing, but a typed one may be a divisor.
+        logs = np.clip(fitted, -LOG_LIMIT if self.is_typed else -np.inf, LOG_LIMIT)
+        return np.where(self.is_plain, fitted, self.signs * np.exp(logs))
 
     def starting_at(self, fitted: Array) -> "Formula":
         """The same formula, with other numbers to start a fit from."""
