@@ -104,7 +104,7 @@ def rosettes(table: SkyTable, paths: Mapping[str, Array]) -> Any:
         return dict(zip("xy", points.round(4).T.tolist(), strict=True))
 
     dots = xy(table.values[np.isfinite(table.values[:, 0]), :2]) | {"mode": "markers"}
-    fixed = [
+    fixed: list[dict[str, Any]] = [
         dots | {"name": "measured", "marker": {"color": style.BLUE, "size": 4}},
         {"x": [0], "y": [0], "mode": "markers", "name": "centre"}
         | {"marker": {"color": style.INK, "symbol": "cross-thin-open", "size": 11}},

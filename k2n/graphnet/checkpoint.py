@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import Module
 
 from k2n.errors import InputError
+from k2n.graphnet.model import EdgeModel
 
 FORMAT = 2
 
@@ -62,7 +62,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 
 def from_format_1(
-    weights: dict[str, Tensor], edge: Module, length: float, unit: float
+    weights: dict[str, Tensor], edge: EdgeModel, length: float, unit: float
 ) -> dict[str, Tensor]:
     """The same function as format 1's unscaled network, with the scaling of `edge`.
 

@@ -14,6 +14,7 @@ from k2n.errors import InputError
 from k2n.files import drafting
 from k2n.graphnet.checkpoint import FORMAT, from_format_1, read_checkpoint
 from k2n.graphnet.force import NetworkForce
+from k2n.graphnet.model import EdgeModel
 from k2n.graphnet.recipes import NETWORK, PAPER, Recipe
 from k2n.graphnet.training import Training
 from k2n.progress import track
@@ -136,6 +137,7 @@ class PaperRun:
         """Format 1 had no scaling and another loss, so Adam's averages start afresh."""
         length, duration = (AU_KM, DAY_S) if self.validation.has_units else (1.0, 1.0)
         unit, edge = length / duration**2 / self.training.unit, self.training.graph.edge
+        assert isinstance(edge, EdgeModel)
         graph, best = (from_format_1(state[key], edge, length, unit) for key in ("graph", "best"))
         self.best.graph.load_state_dict(best)
         losses = np.array(state["epoch_losses"])
