@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from k2n.discovery.conclusion import Ranked
 from k2n.discovery.fit import fit_formula, fit_typed
 from k2n.discovery.force_samples import Forces, curve_forces, sampled_force
+from k2n.discovery.frames import rough_frames
 from k2n.discovery.laws import count_nodes, free_exponents, split_law
 from k2n.discovery.orbit_laws import (
     OrbitSearch,
@@ -26,6 +27,7 @@ from k2n.discovery.result import Discovery
 from k2n.discovery.rounding import finish
 from k2n.discovery.selection import rank
 from k2n.discovery.sky import SkyDiscovery, concluded
+from k2n.discovery.starts import Start, best_start
 from k2n.discovery.typed import Comparison, starting_formulas, upper_limits, values_to_hold
 from k2n.dynamics.forces import M1, M2
 from k2n.dynamics.laws import Formula
@@ -73,9 +75,10 @@ def with_typed_law(found: Result, model: Model, refine: Callable[[Discovery], Di
 def _on_tracks(
     found: Discovery, model: Model, refine: Callable[[Discovery], Discovery]
 ) -> tuple[Discovery, Forces]:
-    if not (start := found.start):
+    if not (found.start or found.refinement):
         raise InputError(f"The law cannot be fitted. {found.message}")
-    forces = _forces_for(found, model.template)
+    start = found.start or best_start(rough_frames(found.data), found.pulls, np.array([np.nan]))
+    forces = _forces_for(found, start, model.template)
     formulas = starting_formulas(model, forces, found.seed)
     fits = [fit_typed(formula, forces.masses, start.seen) for formula in formulas]
     best = min(fits, key=lambda fit: fit.estimate.loss)
@@ -106,10 +109,9 @@ def _on_tracks(
     return result, forces
 
 
-def _forces_for(found: Discovery, template: sympy.Expr) -> Forces:
+def _forces_for(found: Discovery, start: Start, template: sympy.Expr) -> Forces:
     """The best estimates of the force, with masses that suit the typed law's factor in them."""
-    assert found.start
-    start, (factor, radial) = found.start, split_law(template)
+    factor, radial = split_law(template)
     if found.refinement and split_law(found.refinement.conclusion.force.law)[0] == factor:
         return found.refinement.search.forces
     for curve in start.curves:

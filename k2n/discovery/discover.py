@@ -13,7 +13,7 @@ from k2n.data.sky import SkyTable
 from k2n.data.trajectories import Trajectories
 from k2n.discovery.comparison import with_typed_law
 from k2n.discovery.fit import fit_formula
-from k2n.discovery.frames import candidate_frames
+from k2n.discovery.frames import candidate_frames, rough_frames
 from k2n.discovery.mass_ratios import masses_by_reaction
 from k2n.discovery.pair_regression import measure_pulls
 from k2n.discovery.proposals import power_fits, propose, propose_from_network
@@ -147,11 +147,8 @@ def with_orbit_fit(result: Discovery) -> Discovery:
     fits = [entry.fit for entry in ranking]
     if not can_sharpen(data, result.start.curves[0] if result.start else None):
         return result
-    if not (
-        result.typed or (data.trusted.all() and fits)
-    ):  # Even a rough acceleration makes a start.
-        training = replace(data.split()[0], trusted=np.ones_like(data.trusted))
-        fits[1:1] = power_fits(candidate_frames(sample(training, PAIRS_TO_CHOOSE, result.seed)))
+    if not (result.typed or (data.trusted.all() and fits)):
+        fits[1:1] = power_fits(rough_frames(data))
     found = refine(data, fits, result.engine, result.seed)
     if found is None:
         return replace(result, is_orbit_fit_defeated=result.conclusion is not None)

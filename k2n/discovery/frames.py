@@ -5,7 +5,7 @@ body; so, nearly, does a distant body that is not in the table. Differences from
 anchor, are free of both.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -77,6 +77,14 @@ def candidate_frames(data: Trajectories) -> list[Observations]:
     moving = np.flatnonzero(data.trusted & (body_rms(data.accelerations) > 0))
     frames = [Observations(data, moving) if len(moving) else None]
     return list(filter(None, [*frames, anchored(data, data.accelerations)]))
+
+
+def rough_frames(data: Trajectories) -> list[Observations]:
+    """The frames of some training snapshots, with even the accelerations that are left out.
+
+    They are good enough to start an orbit fit from.
+    """
+    return candidate_frames(replace(data.split()[0], trusted=data.trusted | True).sample(300))
 
 
 def anchored(data: Trajectories, vectors: Array) -> Observations | None:

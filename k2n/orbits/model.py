@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike
 
 from k2n.arrays import Array
 from k2n.dynamics.laws import Curve, Formula, LawForce
-from k2n.dynamics.rollout import TOLERANCE
-from k2n.dynamics.sensitivities import Derivatives, integrate
 
 # f(x + ih) = f(x) + ih·f'(x) to rounding, so formulas need no derivatives of their own.
 COMPLEX_STEP = 1e-60j
@@ -111,6 +109,9 @@ class Orbits:
 
         With derivatives `by`, there is one complex step along the last axis for each parameter.
         """
+        # Numba is slow to load, and a discovery on clean data integrates nothing.
+        from k2n.dynamics.sensitivities import TOLERANCE, Derivatives, integrate
+
         elapsed, seeds = times - self.epoch, Derivatives(*by[:3]) if by else None
         tolerance = ROUGH_TOLERANCE if by else TOLERANCE
         arguments = self.pairs, seeds, most_steps, tolerance

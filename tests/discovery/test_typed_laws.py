@@ -69,3 +69,9 @@ def test_on_the_sky():
 def test_a_bad_law_is_refused_before_any_work(options, cause):
     with pytest.raises(k2n.InputError, match=cause):
         k2n.discover("no such file", **options)
+
+
+def test_a_law_is_fitted_to_tracks_too_sparse_to_differentiate():
+    world = simulate(M1 * M2 / R**2, 3, seed=140_000)
+    table = world.table(False, 1e-3).groupby("body").nth(slice(None, None, 7))
+    assert z_scores(k2n.discover(table, law="G*m1*m2/r**n"), G=1.0, n=2.0).max() < 4
