@@ -90,7 +90,9 @@ def rank_orbits(fits: Sequence[OrbitFit]) -> list[ScoredOrbits]:
     scored: dict[tuple[object, ...], ScoredOrbits] = {}
     for fit in sorted(fits, key=lambda fit: fit.loss):
         law = formula_of(fit.orbits).expression(fit.orbits.constants)
-        key = form_of(law), fit.jacobian.shape, round(fit.loss)
+        # Quite different exponents can fit alike, as when one adds a turn at pericentre.
+        exponents = fit.orbits.constants[formula_of(fit.orbits).is_exponent].round(1)
+        key = form_of(law), fit.jacobian.shape, round(fit.loss), *exponents
         scored.setdefault(key, ScoredOrbits(fit, law, fit.score(count_nodes(law), time)))
     best = min(entry.score for entry in scored.values())
 

@@ -98,3 +98,9 @@ def test_a_body_that_does_not_move_is_refused(still):
     table = pd.DataFrame({"time": range(20), "dra": range(20), "ddec": 1.0})
     with pytest.raises(k2n.InputError, match="never change"):
         k2n.discover(table.assign(**still))
+
+
+def test_two_exponents_that_fit_alike_leave_the_law_open():
+    binary = draw_binary(140_036)
+    result = k2n.discover(binary.table)
+    assert "distance" in result.open_parts and abs(z_of(result.exponent, binary.exponent)) < 3
